@@ -9,7 +9,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jobtally.report.Terminal;
-import org.jobtally.store.DiskFiles;
+import org.jobtally.store.local.DiskFiles;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

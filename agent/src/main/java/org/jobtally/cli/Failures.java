@@ -1,9 +1,9 @@
 package org.jobtally.cli;
 
 import java.util.List;
-import org.jobtally.config.ConfigException;
-import org.jobtally.log.Log;
-import org.jobtally.text.SafeText;
+import org.jobtally.support.Log;
+import org.jobtally.support.SafeText;
+import org.jobtally.support.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.IExecutionExceptionHandler;

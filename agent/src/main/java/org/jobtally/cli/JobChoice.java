@@ -4,11 +4,11 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.jobtally.merge.FoundJobs;
-import org.jobtally.query.JobId;
-import org.jobtally.query.JobSource;
-import org.jobtally.query.Viewer;
-import org.jobtally.record.NodeRecord;
+import org.jobtally.model.JobId;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.merge.FoundJobs;
+import org.jobtally.store.JobSource;
+import org.jobtally.store.Viewer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

@@ -2,8 +2,8 @@ package org.jobtally.cli;
 
 import java.util.List;
 import java.util.Objects;
-import org.jobtally.log.Log;
-import org.jobtally.run.JobRun;
+import org.jobtally.cli.run.JobRun;
+import org.jobtally.support.Log;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 

@@ -3,9 +3,9 @@ package org.jobtally.cli;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import org.jobtally.query.Progress;
 import org.jobtally.report.Terminal;
-import org.jobtally.text.Amounts;
+import org.jobtally.store.Progress;
+import org.jobtally.support.Amounts;
 
 /** A count on one line of a terminal, which appears only if the read lasts, and goes when it ends. */
 final class ProgressLine implements Progress, AutoCloseable {

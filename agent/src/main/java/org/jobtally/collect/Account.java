@@ -3,11 +3,11 @@ package org.jobtally.collect;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.Set;
-import org.jobtally.attribute.Claimant;
-import org.jobtally.attribute.Tracked;
-import org.jobtally.ledger.Ledger;
-import org.jobtally.record.ProcessFigures;
-import org.jobtally.record.ProcessSink;
+import org.jobtally.collect.placement.Claimant;
+import org.jobtally.collect.placement.Tracked;
+import org.jobtally.model.ProcessFigures;
+import org.jobtally.model.ProcessSink;
+import org.jobtally.model.ledger.Ledger;
 import org.jspecify.annotations.Nullable;
 
 /** What one job has used and what was missed of it: the receiving end of attribution. */

@@ -2,9 +2,9 @@ package org.jobtally.collect;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.jobtally.ledger.Ledger;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.record.State;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.State;
+import org.jobtally.model.ledger.Ledger;
 
 /**
  * A running job, as an agent needs it to take the job up again.

@@ -3,11 +3,11 @@ package org.jobtally.collect;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
-import org.jobtally.attribute.Attributor;
-import org.jobtally.attribute.Claimant;
-import org.jobtally.attribute.Namer;
-import org.jobtally.listen.KernelEvents;
-import org.jobtally.naming.Executables;
+import org.jobtally.collect.naming.Executables;
+import org.jobtally.collect.placement.Attributor;
+import org.jobtally.collect.placement.Claimant;
+import org.jobtally.collect.placement.Namer;
+import org.jobtally.kernel.events.KernelEvents;
 import org.jobtally.netlink.TaskstatsRecord;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,9 @@ package org.jobtally.collect;
 
 import java.util.List;
 import java.util.Set;
-import org.jobtally.config.Config;
-import org.jobtally.config.Key;
-import org.jobtally.naming.CommandRules;
+import org.jobtally.collect.naming.CommandRules;
+import org.jobtally.support.config.Config;
+import org.jobtally.support.config.Key;
 
 /** How commands are named, and which of them only start others. */
 public record CollectorSettings(CommandRules rules, Set<String> launchers) {

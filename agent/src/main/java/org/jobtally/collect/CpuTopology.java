@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
-import org.jobtally.text.CpuList;
+import org.jobtally.support.CpuList;
 import org.jspecify.annotations.Nullable;
 
 /** Which logical CPUs share a core. Each CPU's file is read once. */

@@ -1,6 +1,6 @@
 package org.jobtally.collect;
 
-import static org.jobtally.record.Known.larger;
+import static org.jobtally.model.Known.larger;
 
 import java.time.Instant;
 import java.util.ArrayList;
@@ -8,19 +8,19 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jobtally.json.RecordShape;
-import org.jobtally.ledger.Balance;
-import org.jobtally.ledger.Ledger;
-import org.jobtally.meter.MeterReading;
-import org.jobtally.record.CpuUse;
-import org.jobtally.record.JobDetails;
-import org.jobtally.record.MemoryUse;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.record.Outcome;
-import org.jobtally.record.PeakSource;
-import org.jobtally.record.State;
-import org.jobtally.record.StepUse;
-import org.jobtally.text.CpuList;
+import org.jobtally.model.CpuUse;
+import org.jobtally.model.JobDetails;
+import org.jobtally.model.MemoryUse;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.PeakSource;
+import org.jobtally.model.State;
+import org.jobtally.model.StepUse;
+import org.jobtally.model.ledger.Balance;
+import org.jobtally.model.ledger.Ledger;
+import org.jobtally.sensor.MeterReading;
+import org.jobtally.support.CpuList;
+import org.jobtally.support.RecordShape;
 import org.jspecify.annotations.Nullable;
 
 /**

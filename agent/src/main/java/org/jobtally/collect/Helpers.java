@@ -1,8 +1,8 @@
 package org.jobtally.collect;
 
-import org.jobtally.attribute.Tracked;
-import org.jobtally.record.ProcessFigures;
-import org.jobtally.text.Sizes;
+import org.jobtally.collect.placement.Tracked;
+import org.jobtally.model.ProcessFigures;
+import org.jobtally.support.Sizes;
 
 /** Tells the scheduler's own processes in a job's cgroup from the user's commands. */
 final class Helpers {

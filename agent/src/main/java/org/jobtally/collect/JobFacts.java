@@ -1,8 +1,8 @@
 package org.jobtally.collect;
 
 import java.util.BitSet;
-import org.jobtally.record.JobDetails;
-import org.jobtally.record.NodeRecord;
+import org.jobtally.model.JobDetails;
+import org.jobtally.model.NodeRecord;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -2,8 +2,8 @@ package org.jobtally.collect;
 
 import java.util.HashSet;
 import java.util.Set;
-import org.jobtally.record.Outcome;
-import org.jobtally.record.ProcessFigures;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.ProcessFigures;
 import org.jspecify.annotations.Nullable;
 
 /** The processes whose wait status is the job's: the batch script, or the tasks of a step. */

@@ -2,11 +2,11 @@ package org.jobtally.collect;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.jobtally.attribute.Members;
-import org.jobtally.attribute.Tracked;
-import org.jobtally.proc.ProcFiles;
-import org.jobtally.proc.ProcessSample;
-import org.jobtally.record.ProcessFigures;
+import org.jobtally.collect.placement.Members;
+import org.jobtally.collect.placement.Tracked;
+import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.model.ProcessFigures;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a job's running processes from {@code /proc}, off the loop, and notes the figures on each. */

@@ -2,8 +2,8 @@ package org.jobtally.collect;
 
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
-import org.jobtally.meter.JobMeter;
-import org.jobtally.meter.MeterReading;
+import org.jobtally.sensor.JobMeter;
+import org.jobtally.sensor.MeterReading;
 import org.jspecify.annotations.Nullable;
 
 /** The slow sample of one job's cgroup. It backs off as the job ages, goes quiet, or gets company on the node. */

@@ -3,8 +3,8 @@ package org.jobtally.collect;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
-import org.jobtally.attribute.Members;
-import org.jobtally.attribute.Tracked;
+import org.jobtally.collect.placement.Members;
+import org.jobtally.collect.placement.Tracked;
 
 /** One wait for a job's last records, and for a look at the processes that are left. On the loop. */
 final class Settling {

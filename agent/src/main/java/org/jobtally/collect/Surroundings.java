@@ -7,9 +7,9 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
-import org.jobtally.log.Log;
-import org.jobtally.proc.ProcFiles;
-import org.jobtally.work.Lane;
+import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.support.Log;
+import org.jobtally.support.WorkerPool;
 
 /**
  * All that the collector touches outside itself, so that a test can play the machine.
@@ -36,8 +36,8 @@ public record Surroundings(
                 Clock.systemUTC(),
                 ProcFiles.SYSTEM,
                 Path.of("/sys/devices/system/cpu"),
-                new Lane("views", 2, MAX_WAITING_VIEWS),
-                new Lane("scripts", 2, MAX_WAITING_SLOW_READS));
+                new WorkerPool("views", 2, MAX_WAITING_VIEWS),
+                new WorkerPool("scripts", 2, MAX_WAITING_SLOW_READS));
     }
 
     long nowNanos() {

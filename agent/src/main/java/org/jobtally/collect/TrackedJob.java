@@ -7,16 +7,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import org.jobtally.attribute.Members;
-import org.jobtally.attribute.Tracked;
-import org.jobtally.ledger.Ledger;
-import org.jobtally.meter.JobMeter;
-import org.jobtally.proc.ProcessSample;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.record.Outcome;
-import org.jobtally.record.ProcessFigures;
-import org.jobtally.record.ProcessSink;
-import org.jobtally.record.StepUse;
+import org.jobtally.collect.placement.Members;
+import org.jobtally.collect.placement.Tracked;
+import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.ProcessFigures;
+import org.jobtally.model.ProcessSink;
+import org.jobtally.model.StepUse;
+import org.jobtally.model.ledger.Ledger;
+import org.jobtally.sensor.JobMeter;
 import org.jspecify.annotations.Nullable;
 
 /** One open job. The methods that return a future are for any thread; the others are for the kernel loop. */

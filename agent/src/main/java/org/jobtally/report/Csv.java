@@ -6,8 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import org.jobtally.json.RecordShape;
-import org.jobtally.text.SafeText;
+import org.jobtally.support.RecordShape;
+import org.jobtally.support.SafeText;
 import org.jspecify.annotations.Nullable;
 
 /** Lines of CSV that a spreadsheet reads as data, never as formulas. */

@@ -2,11 +2,11 @@ package org.jobtally.report;
 
 import java.util.List;
 import java.util.Objects;
-import org.jobtally.merge.GroupReport;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.Outcome;
-import org.jobtally.text.Amounts;
-import org.jobtally.text.Sizes;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.merge.GroupReport;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.support.Amounts;
+import org.jobtally.support.Sizes;
 
 /** Several jobs as a table, with one request for them all. */
 final class GroupPage {

@@ -1,6 +1,6 @@
 package org.jobtally.report;
 
-import org.jobtally.text.SafeText;
+import org.jobtally.support.SafeText;
 
 /** Text and numbers as HTML and SVG hold them. */
 final class Html {

@@ -8,11 +8,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.CommandUse;
-import org.jobtally.record.Timeline;
-import org.jobtally.text.Amounts;
-import org.jobtally.text.Sizes;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.Timeline;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.support.Amounts;
+import org.jobtally.support.Sizes;
 
 /** One file that needs no network and runs no script. It follows the reader's light or dark setting. */
 final class HtmlPage implements Page {

@@ -6,13 +6,13 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
-import org.jobtally.json.RecordShape;
-import org.jobtally.merge.JobMemory;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.Activity;
-import org.jobtally.record.CommandUse;
-import org.jobtally.record.CpuUse;
-import org.jobtally.record.StepUse;
+import org.jobtally.model.Activity;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.CpuUse;
+import org.jobtally.model.StepUse;
+import org.jobtally.model.merge.JobMemory;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.support.RecordShape;
 import org.jspecify.annotations.Nullable;
 
 /** Jobs as one flat table: a row for each job, and then for each of its commands, nodes and steps. */

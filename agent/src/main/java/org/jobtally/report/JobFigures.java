@@ -7,18 +7,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import org.jobtally.merge.JobMemory;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.CommandUse;
-import org.jobtally.record.CpuUse;
-import org.jobtally.record.JobDetails;
-import org.jobtally.record.Outcome;
-import org.jobtally.record.PeakSource;
-import org.jobtally.record.State;
-import org.jobtally.text.Amounts;
-import org.jobtally.text.Durations;
-import org.jobtally.text.SafeText;
-import org.jobtally.text.Sizes;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.CpuUse;
+import org.jobtally.model.JobDetails;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.PeakSource;
+import org.jobtally.model.State;
+import org.jobtally.model.merge.JobMemory;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.support.Amounts;
+import org.jobtally.support.Durations;
+import org.jobtally.support.SafeText;
+import org.jobtally.support.Sizes;
 
 /** The labelled facts at the foot of a job's report. */
 final class JobFigures {

@@ -2,9 +2,9 @@ package org.jobtally.report;
 
 import java.time.Instant;
 import java.util.Collections;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.StepUse;
-import org.jobtally.record.Timeline;
+import org.jobtally.model.StepUse;
+import org.jobtally.model.Timeline;
+import org.jobtally.model.merge.JobReport;
 
 /** One job's report, the answer first. */
 final class JobPage {

@@ -7,13 +7,13 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import org.jobtally.merge.JobMemory;
-import org.jobtally.merge.JobReport;
-import org.jobtally.query.WasteTable;
-import org.jobtally.record.CommandUse;
-import org.jobtally.record.StepUse;
-import org.jobtally.text.Amounts;
-import org.jobtally.text.Sizes;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.StepUse;
+import org.jobtally.model.merge.JobMemory;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.store.WasteTable;
+import org.jobtally.support.Amounts;
+import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
 
 /** The tables of one job. */

@@ -4,11 +4,11 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.Timeline;
-import org.jobtally.text.Amounts;
-import org.jobtally.text.Durations;
-import org.jobtally.text.Sizes;
+import org.jobtally.model.Timeline;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.support.Amounts;
+import org.jobtally.support.Durations;
+import org.jobtally.support.Sizes;
 
 /** Memory over time, stacked by command, against the request. */
 final class MemoryChart {

@@ -1,9 +1,9 @@
 package org.jobtally.report;
 
 import java.util.List;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.CommandUse;
-import org.jobtally.record.Timeline;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.Timeline;
+import org.jobtally.model.merge.JobReport;
 
 /** What a report says, apart from how it looks. Every text is raw, and may be a job owner's. */
 interface Page {

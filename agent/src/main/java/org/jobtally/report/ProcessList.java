@@ -7,11 +7,11 @@ import java.nio.charset.StandardCharsets;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 import java.util.function.Consumer;
-import org.jobtally.json.Json;
-import org.jobtally.record.ProcessRow;
-import org.jobtally.text.Durations;
-import org.jobtally.text.SafeText;
-import org.jobtally.text.Sizes;
+import org.jobtally.model.ProcessRow;
+import org.jobtally.support.Durations;
+import org.jobtally.support.Json;
+import org.jobtally.support.SafeText;
+import org.jobtally.support.Sizes;
 
 /** Writes process rows as they come, so that a job of millions needs no memory. */
 public final class ProcessList implements Consumer<ProcessRow> {

@@ -7,13 +7,13 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import org.jobtally.json.Json;
-import org.jobtally.merge.GroupReport;
-import org.jobtally.merge.JobReport;
-import org.jobtally.merge.Merge;
-import org.jobtally.query.WasteTable;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.text.Amounts;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.merge.GroupReport;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.model.merge.Merge;
+import org.jobtally.store.WasteTable;
+import org.jobtally.support.Amounts;
+import org.jobtally.support.Json;
 
 /** Writes each kind of report in each format, as UTF-8. Colour applies to text alone. Streams are left open. */
 public final class Reports {

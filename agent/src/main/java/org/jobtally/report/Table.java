@@ -4,9 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jobtally.text.Amounts;
-import org.jobtally.text.Durations;
-import org.jobtally.text.Sizes;
+import org.jobtally.support.Amounts;
+import org.jobtally.support.Durations;
+import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
 
 /** Rows of raw text under headings. The page that shows it makes the text safe. */

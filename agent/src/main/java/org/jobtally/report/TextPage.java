@@ -2,12 +2,12 @@ package org.jobtally.report;
 
 import java.util.Collections;
 import java.util.List;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.CommandUse;
-import org.jobtally.record.Timeline;
-import org.jobtally.text.Durations;
-import org.jobtally.text.SafeText;
-import org.jobtally.text.Sizes;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.Timeline;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.support.Durations;
+import org.jobtally.support.SafeText;
+import org.jobtally.support.Sizes;
 
 /** A page of 80 columns. All that it adds is ASCII, so it reads the same in any locale and in a job's output file. */
 final class TextPage implements Page {

@@ -3,8 +3,8 @@ package org.jobtally.report;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.jobtally.text.Amounts;
-import org.jobtally.text.SafeText;
+import org.jobtally.support.Amounts;
+import org.jobtally.support.SafeText;
 
 /** Lays a {@link Table} out in aligned columns. */
 public final class TextTable {

@@ -5,17 +5,17 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import org.jobtally.advice.Advice;
-import org.jobtally.merge.JobMemory;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.CommandUse;
-import org.jobtally.record.OomVictim;
-import org.jobtally.record.Outcome;
-import org.jobtally.record.PeakSource;
-import org.jobtally.record.State;
-import org.jobtally.text.Amounts;
-import org.jobtally.text.Durations;
-import org.jobtally.text.Sizes;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.OomVictim;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.PeakSource;
+import org.jobtally.model.State;
+import org.jobtally.model.advice.Advice;
+import org.jobtally.model.merge.JobMemory;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.support.Amounts;
+import org.jobtally.support.Durations;
+import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
 
 /** The first lines of a job's report: what happened to its memory, and what to do. */

@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import org.jobtally.query.WasteQuery;
-import org.jobtally.query.WasteTable;
-import org.jobtally.text.Amounts;
+import org.jobtally.store.WasteQuery;
+import org.jobtally.store.WasteTable;
+import org.jobtally.support.Amounts;
 
 /** Who or what wastes most. */
 final class WastePage {

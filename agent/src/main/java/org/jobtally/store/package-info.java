@@ -1,4 +1,4 @@
-/** A node's job records and process rows on disk: checkpoints, crash recovery and retention. */
+/** Keeps records and finds them. Here is what the reading commands ask, and what every source answers. */
 @NullMarked
 package org.jobtally.store;
 

@@ -18,13 +18,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import jnr.unixsocket.UnixDatagramChannel;
 import jnr.unixsocket.UnixSocketAddress;
+import org.jobtally.support.Sizes;
+import org.jobtally.support.WorkerPool;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Needs;
 import org.jobtally.testing.Run;
 import org.jobtally.testing.Shell;
 import org.jobtally.testing.SlurmLab;
-import org.jobtally.text.Sizes;
-import org.jobtally.work.Lane;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -272,7 +272,7 @@ class InstallIT {
 
     private static void awaitReadiness(UnixDatagramChannel systemd, Process agent, Path log) throws Exception {
         ByteBuffer message = ByteBuffer.allocate(1024);
-        CompletableFuture<?> received = new Lane("systemd", 1, 1).call(() -> systemd.receive(message));
+        CompletableFuture<?> received = new WorkerPool("systemd", 1, 1).call(() -> systemd.receive(message));
         Shell.await("the agent's first message", () -> received.isDone() || !agent.isAlive());
         assertThat(new String(message.array(), StandardCharsets.UTF_8))
                 .as(Files.readString(log))

@@ -2,17 +2,17 @@ package org.jobtally.collect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jobtally.collect.PlayedNode.SECOND;
-import static org.jobtally.text.Sizes.GIB;
+import static org.jobtally.support.Sizes.GIB;
 
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.jobtally.merge.JobReport;
-import org.jobtally.merge.Merge;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.model.merge.Merge;
+import org.jobtally.support.CpuList;
+import org.jobtally.support.Sizes;
 import org.jobtally.testing.FakeKernel;
-import org.jobtally.text.CpuList;
-import org.jobtally.text.Sizes;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;

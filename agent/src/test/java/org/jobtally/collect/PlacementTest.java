@@ -7,12 +7,12 @@ import static org.jobtally.collect.PlayedNode.process;
 
 import java.nio.file.Path;
 import java.util.List;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.JobDetails;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.ProcessRow;
 import org.jobtally.netlink.fake.FakeThread;
-import org.jobtally.record.CommandUse;
-import org.jobtally.record.JobDetails;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.record.ProcessRow;
-import org.jobtally.text.CpuList;
+import org.jobtally.support.CpuList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 

@@ -15,13 +15,13 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.ProcessRow;
 import org.jobtally.netlink.fake.FakeThread;
-import org.jobtally.proc.ProcFiles;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.record.ProcessRow;
+import org.jobtally.support.CpuList;
+import org.jobtally.support.Sizes;
 import org.jobtally.testing.FakeKernel;
-import org.jobtally.text.CpuList;
-import org.jobtally.text.Sizes;
 
 /** A collector on a node whose kernel, clock and {@code /proc} the test plays. */
 final class PlayedNode {

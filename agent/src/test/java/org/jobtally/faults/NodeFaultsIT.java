@@ -15,13 +15,13 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import org.jobtally.faults.FaultNode.Job;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.record.ProcessRow;
-import org.jobtally.store.Found;
-import org.jobtally.store.StoreSource;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.ProcessRow;
+import org.jobtally.store.local.Found;
+import org.jobtally.store.local.StoreSource;
+import org.jobtally.support.CpuList;
 import org.jobtally.testing.Needs;
 import org.jobtally.testing.Shell;
-import org.jobtally.text.CpuList;
 import org.junit.jupiter.api.Test;
 
 class NodeFaultsIT extends FaultCase {

@@ -7,11 +7,11 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import org.jobtally.json.Json;
-import org.jobtally.merge.FoundJobs;
-import org.jobtally.merge.JobReport;
-import org.jobtally.query.JobId;
-import org.jobtally.record.NodeRecord;
+import org.jobtally.model.JobId;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.merge.FoundJobs;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.support.Json;
 import org.junit.jupiter.api.Test;
 
 /** Owners can edit their archived records, and an admin's report must outlive any numbers that they put there. */

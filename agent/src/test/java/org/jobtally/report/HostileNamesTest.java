@@ -8,10 +8,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.jobtally.record.NodeRecord;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.support.SafeText;
+import org.jobtally.support.Sizes;
 import org.jobtally.testing.SampleJob;
-import org.jobtally.text.SafeText;
-import org.jobtally.text.Sizes;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 

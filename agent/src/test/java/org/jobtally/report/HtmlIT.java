@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import javax.imageio.ImageIO;
-import org.jobtally.merge.Merge;
+import org.jobtally.model.merge.Merge;
 import org.jobtally.testing.Needs;
 import org.jobtally.testing.Shell;
 import org.junit.jupiter.api.Tag;

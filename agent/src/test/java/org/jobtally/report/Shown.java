@@ -10,20 +10,20 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.jobtally.merge.FoundJobs;
-import org.jobtally.merge.GroupReport;
-import org.jobtally.merge.JobReport;
-import org.jobtally.merge.Merge;
-import org.jobtally.query.JobId;
-import org.jobtally.query.Progress;
-import org.jobtally.query.Viewer;
-import org.jobtally.query.WasteQuery;
-import org.jobtally.query.WasteTally;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.record.Outcome;
-import org.jobtally.record.ProcessFigures;
+import org.jobtally.model.JobId;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.ProcessFigures;
+import org.jobtally.model.merge.FoundJobs;
+import org.jobtally.model.merge.GroupReport;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.model.merge.Merge;
+import org.jobtally.store.Progress;
+import org.jobtally.store.Viewer;
+import org.jobtally.store.WasteQuery;
+import org.jobtally.store.WasteTally;
+import org.jobtally.support.Sizes;
 import org.jobtally.testing.SampleJob;
-import org.jobtally.text.Sizes;
 
 /** Reports as strings, and the samples that several tests show. */
 final class Shown {

@@ -1,14 +1,14 @@
 package org.jobtally.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.jobtally.text.Sizes.GIB;
-import static org.jobtally.text.Sizes.MIB;
+import static org.jobtally.support.Sizes.GIB;
+import static org.jobtally.support.Sizes.MIB;
 
 import java.util.stream.IntStream;
-import org.jobtally.merge.JobReport;
-import org.jobtally.record.JobDetails;
-import org.jobtally.record.OomVictim;
-import org.jobtally.record.Outcome;
+import org.jobtally.model.JobDetails;
+import org.jobtally.model.OomVictim;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.merge.JobReport;
 import org.jobtally.testing.SampleJob;
 import org.junit.jupiter.api.Test;
 

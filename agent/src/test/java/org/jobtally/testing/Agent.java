@@ -16,11 +16,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.jobtally.client.AgentClient;
-import org.jobtally.client.AgentRefusal;
-import org.jobtally.client.AgentSource;
-import org.jobtally.client.AgentStatus;
-import org.jobtally.http.SocketFile;
+import org.jobtally.cli.client.AgentClient;
+import org.jobtally.cli.client.AgentRefusal;
+import org.jobtally.cli.client.AgentSource;
+import org.jobtally.server.api.AgentStatus;
+import org.jobtally.server.http.SocketFile;
 
 /**
  * A real {@code jobtally agent}, started through the launcher. Unless its flags say otherwise it has a state directory,

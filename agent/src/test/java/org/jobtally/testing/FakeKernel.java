@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import org.jobtally.listen.KernelEvents;
+import org.jobtally.kernel.events.KernelEvents;
 import org.jobtally.netlink.ProcessEventDecoder;
 import org.jobtally.netlink.TaskstatsRecord;
 import org.jobtally.netlink.fake.FakeDatagrams;

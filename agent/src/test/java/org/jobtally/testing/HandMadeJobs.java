@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.jobtally.cgroup.Cgroup;
-import org.jobtally.cgroup.CgroupMounts;
+import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.kernel.cgroup.CgroupMounts;
 
 /**
  * Jobs in Slurm's v1 layout with no Slurm, beneath this process's own cgroups. Give {@link #root} to an agent as its

@@ -1,6 +1,6 @@
 package org.jobtally.testing;
 
-import static org.jobtally.text.Sizes.GIB;
+import static org.jobtally.support.Sizes.GIB;
 
 import java.time.Instant;
 import java.util.ArrayList;
@@ -9,20 +9,20 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jobtally.json.RecordShape;
-import org.jobtally.merge.JobReport;
-import org.jobtally.merge.Merge;
-import org.jobtally.record.Activity;
-import org.jobtally.record.CommandUse;
-import org.jobtally.record.CpuUse;
-import org.jobtally.record.JobDetails;
-import org.jobtally.record.MemoryUse;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.record.Outcome;
-import org.jobtally.record.PeakSource;
-import org.jobtally.record.State;
-import org.jobtally.record.StepUse;
-import org.jobtally.record.Timeline;
+import org.jobtally.model.Activity;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.CpuUse;
+import org.jobtally.model.JobDetails;
+import org.jobtally.model.MemoryUse;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.PeakSource;
+import org.jobtally.model.State;
+import org.jobtally.model.StepUse;
+import org.jobtally.model.Timeline;
+import org.jobtally.model.merge.JobReport;
+import org.jobtally.model.merge.Merge;
+import org.jobtally.support.RecordShape;
 
 /** Builds the record of a job whose commands run one after another, with figures that add up. */
 public final class SampleJob {

@@ -4,8 +4,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jobtally.cli.Main;
-import org.jobtally.listen.Machine;
-import org.jobtally.listen.Refusal;
+import org.jobtally.kernel.events.Machine;
+import org.jobtally.kernel.events.Refusal;
 import org.jobtally.netlink.DatagramBatch;
 import org.jobtally.netlink.TaskstatsSocket;
 

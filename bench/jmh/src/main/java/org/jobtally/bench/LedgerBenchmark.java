@@ -1,8 +1,8 @@
 package org.jobtally.bench;
 
 import java.util.Set;
-import org.jobtally.ledger.Ledger;
-import org.jobtally.record.ProcessFigures;
+import org.jobtally.model.ProcessFigures;
+import org.jobtally.model.ledger.Ledger;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;

@@ -12,9 +12,9 @@ import org.jobtally.collect.CollectorSettings;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.collect.Surroundings;
 import org.jobtally.collect.TrackedJob;
-import org.jobtally.linux.KernelLoop;
-import org.jobtally.record.NodeRecord;
-import org.jobtally.store.RowWriter;
+import org.jobtally.kernel.KernelLoop;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.store.local.RowWriter;
 
 /**
  * Plays one job's storm as fast as it is taken, through the decoders, the collector and the row writer, and prints one

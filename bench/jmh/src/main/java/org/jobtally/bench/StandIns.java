@@ -7,8 +7,8 @@ import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jobtally.linux.Libc;
-import org.jobtally.proc.ProcFiles;
+import org.jobtally.kernel.Libc;
+import org.jobtally.kernel.proc.ProcFiles;
 
 /**
  * A {@code /proc} for the storm's pids. Each is a link to a real, idle process of that command's name, so that a look

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Random;
-import org.jobtally.listen.KernelEvents;
+import org.jobtally.kernel.events.KernelEvents;
 import org.jobtally.netlink.ProcessEventDecoder;
 import org.jobtally.netlink.TaskstatsRecord;
 import org.jobtally.netlink.fake.FakeDatagrams;

@@ -1,5 +1,0 @@
-/** What to ask for next time. Too little memory kills the next job, so every doubt withholds the advice. */
-@NullMarked
-package org.jobtally.advice;
-
-import org.jspecify.annotations.NullMarked;

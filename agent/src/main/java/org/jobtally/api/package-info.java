@@ -1,5 +1,0 @@
-/** The reading routes of the unix socket. Each answers by the peer's uid. */
-@NullMarked
-package org.jobtally.api;
-
-import org.jspecify.annotations.NullMarked;

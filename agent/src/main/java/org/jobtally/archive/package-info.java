@@ -1,5 +1,0 @@
-/** The directory that a cluster's nodes share: one shelf of records for each user, written with that user's rights. */
-@NullMarked
-package org.jobtally.archive;
-
-import org.jspecify.annotations.NullMarked;

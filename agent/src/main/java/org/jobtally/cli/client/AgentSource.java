@@ -1,0 +1,125 @@
+package org.jobtally.cli.client;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jobtally.model.JobId;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.ProcessRow;
+import org.jobtally.model.TaskRow;
+import org.jobtally.model.merge.Findings;
+import org.jobtally.server.api.AgentStatus;
+import org.jobtally.server.api.FoundLine;
+import org.jobtally.server.api.TaskList;
+import org.jobtally.store.JobSource;
+import org.jobtally.store.Progress;
+import org.jobtally.store.Viewer;
+import org.jobtally.store.WasteQuery;
+import org.jobtally.store.WasteTable;
+import org.jobtally.support.Json;
+import org.jspecify.annotations.Nullable;
+
+/** The jobs that an agent knows. The agent takes the viewer from the socket, so the one given here is not sent. */
+public final class AgentSource implements JobSource {
+    /** A ranking may read a whole cluster's history before its first byte. */
+    private static final Duration RANKING_PATIENCE = Duration.ofMinutes(10);
+
+    private static final int NOT_FOUND = 404;
+
+    private final AgentClient client;
+    /** The id of the last search, under which the agent finds its records again. */
+    private volatile @Nullable JobId searched;
+
+    public AgentSource(Path socket) {
+        client = new AgentClient(socket, Duration.ofMinutes(1));
+    }
+
+    @Override
+    public String location() {
+        return "the agent at " + client.socket();
+    }
+
+    public AgentStatus status() throws IOException {
+        return client.get("/v1/status", Map.of(), AgentStatus.class);
+    }
+
+    @Override
+    public void find(JobId id, Viewer viewer, Findings findings) throws IOException {
+        searched = id;
+        lines(path(id.text(), "records"), Map.of(), FoundLine.class, line -> {
+            if (line.record() != null) {
+                findings.record(line.record());
+            } else {
+                findings.problem(String.valueOf(line.problem()));
+            }
+        });
+    }
+
+    @Override
+    public void processes(NodeRecord record, Viewer viewer, Consumer<ProcessRow> rows) throws IOException {
+        JobId id = searched;
+        Map<String, String> which =
+                Map.of("node", record.node(), "start", record.start().toString(), "job_id", record.jobId());
+        lines(
+                path(id != null && id.matches(record) ? id.text() : record.jobId(), "processes"),
+                which,
+                ProcessRow.class,
+                rows);
+    }
+
+    @Override
+    public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {
+        Map<String, String> fields = Map.of(
+                "by", query.by().name(), "since", Objects.toString(query.since(), ""), "limit", "" + query.limit());
+        return new AgentClient(client.socket(), RANKING_PATIENCE).get("/v1/waste", fields, WasteTable.class);
+    }
+
+    @Override
+    public void tasks(@Nullable JobId id, Viewer viewer, Consumer<TaskRow> rows) throws IOException {
+        try {
+            client.get("/v1/tasks", Map.of("job", Objects.toString(id, "")), TaskList.class)
+                    .tasks()
+                    .forEach(rows);
+        } catch (AgentRefusal e) {
+            if (e.status() != NOT_FOUND) {
+                throw e;
+            }
+        }
+    }
+
+    private static String path(String jobId, String part) {
+        return "/v1/jobs/" + AgentClient.escape(jobId) + "/" + part;
+    }
+
+    private <T> void lines(String path, Map<String, String> query, Class<T> type, Consumer<T> items)
+            throws IOException {
+        try (InputStream body = client.get(path, query)) {
+            ByteArrayOutputStream line = new ByteArrayOutputStream();
+            byte[] buffer = new byte[16 << 10];
+            for (int count = body.read(buffer); count >= 0; count = body.read(buffer)) {
+                int from = 0;
+                for (int at = 0; at < count; at++) {
+                    if (buffer[at] == '\n') {
+                        line.write(buffer, from, at - from);
+                        items.accept(Json.read(type, line.toByteArray()));
+                        line.reset();
+                        from = at + 1;
+                    }
+                }
+                line.write(buffer, from, count - from);
+                if (line.size() > Json.MAX_DOCUMENT_BYTES) {
+                    throw new IOException("a line of the agent's answer is too long");
+                }
+            }
+        } catch (AgentRefusal e) {
+            if (e.status() != NOT_FOUND) {
+                throw e;
+            }
+        }
+    }
+}

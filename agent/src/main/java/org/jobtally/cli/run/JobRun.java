@@ -1,0 +1,109 @@
+package org.jobtally.cli.run;
+
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.merge.Merge;
+import org.jobtally.report.Format;
+import org.jobtally.report.Reports;
+import org.jobtally.support.Log;
+import org.jobtally.support.WorkerPool;
+import org.jobtally.support.config.Config;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of a command, from its start to its report.
+ *
+ * @param output the report's file; null for stderr
+ * @param processes the process rows' file, if they are wanted
+ */
+public record JobRun(
+        Inheritance given,
+        List<RawText> command,
+        @Nullable Long memoryBytes,
+        @Nullable Integer cpus,
+        Format format,
+        boolean colour,
+        @Nullable RawText output,
+        @Nullable RawText processes,
+        Config config) {
+
+    private static final int SET_DUMPABLE = 4;
+    private static final int BUFFER_BYTES = 64 << 10;
+
+    /** Binds the C library on another thread, which takes as long as parsing the options does. */
+    public static void warmUp() {
+        var unused = new WorkerPool("bind", 1, 1).call(Posix::errno);
+    }
+
+    /**
+     * Returns the command's exit code, or ends this process by the signal that ended the command.
+     *
+     * @throws IOException only before the command has begun
+     */
+    public int execute() throws IOException {
+        CompletableFuture<Observers> starting = Observers.start(config);
+        Invoker invoker = Invoker.of(given);
+        CommandSearch.Missing missing = CommandSearch.check(command.get(0), given.variable("PATH"), invoker);
+        if (missing != null) {
+            Log.info(missing.message());
+            return missing.exitCode();
+        }
+        OutputFile report = output == null ? OutputFile.stderr() : OutputFile.create(output, invoker);
+        OutputFile rows = processes == null ? null : OutputFile.create(processes, invoker);
+        String name = command.get(0).toString();
+        RunRequest request = new RunRequest(name.substring(name.lastIndexOf('/') + 1), memoryBytes, cpus, rows != null);
+
+        Ending ending;
+        boolean written;
+        try (Observers observers = Futures.await(starting, "starting to listen");
+                Child child = Child.startStopped(command, given, invoker);
+                SignalRelay relay = new SignalRelay(child)) {
+            Observer observer = observers.attach(child.pid(), request, invoker, relay::isWitness);
+            child.release();
+            ending = child.awaitEnd();
+            written = write(observer, ending, report, rows, relay);
+        }
+        if (ending.signal() != 0) {
+            dieBy(ending.signal());
+        }
+        // A script that reads the report must not take its absence for success.
+        return ending.exitCode() == 0 && !written && (output != null || processes != null) ? 1 : ending.exitCode();
+    }
+
+    private boolean write(
+            Observer observer, Ending ending, OutputFile report, @Nullable OutputFile rows, SignalRelay relay) {
+        try {
+            NodeRecord record = WaitedPeak.raise(observer.finish(ending), ending);
+            relay.obeyLaterSignals();
+            try (OutputStream out = new BufferedOutputStream(report, BUFFER_BYTES)) {
+                if (colour) {
+                    // Sets the report off from the command's output, or from the ^C.
+                    out.write('\n');
+                }
+                Reports.write(format, Merge.of(List.of(record)), out, colour);
+            }
+            if (rows != null) {
+                try (OutputStream out = new BufferedOutputStream(rows, BUFFER_BYTES)) {
+                    observer.writeRows(record, out);
+                }
+            }
+            return true;
+        } catch (IOException e) {
+            Log.info(String.valueOf(e.getMessage()));
+            return false;
+        }
+    }
+
+    /** A shell breaks out of a loop on Ctrl-C only if its child died of the signal. */
+    private static void dieBy(int signal) {
+        Log.flush();
+        // Any core file is to be the command's.
+        Posix.C.prctl(SET_DUMPABLE, 0);
+        Posix.C.signal(signal, Posix.SIG_DFL);
+        Posix.C.kill((int) ProcessHandle.current().pid(), signal);
+    }
+}

@@ -1,0 +1,63 @@
+package org.jobtally.collect.placement;
+
+import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.model.ProcessFigures;
+
+/** Fills in one process's figures from its exit records, or from the latest look at it. */
+final class Figures {
+    private Figures() {}
+
+    static void ofExited(Tracked process, ProcessFigures figures) {
+        ThreadTotals threads = process.threads;
+        long elapsedNanos = threads.elapsedNanos;
+        long startNanos = process.forkHeard ? process.startNanos : threads.lastRecordNanos - elapsedNanos;
+        if (process.exitEvents >= process.expectedRecords()) {
+            if (!threads.lastHeard && threads.records > 1) {
+                // Old records give each thread's own time only.
+                elapsedNanos = Math.max(elapsedNanos, process.lastExitNanos - startNanos);
+            }
+            // The fork event is stamped a little after the start, which must not push the end into a successor.
+            startNanos = Math.min(startNanos, process.lastExitNanos - elapsedNanos);
+        }
+        figures.step = process.step;
+        figures.pid = process.pid;
+        figures.ppid = threads.ppid;
+        figures.uid = threads.uid;
+        figures.startOffsetNanos = startNanos;
+        figures.elapsedNanos = elapsedNanos;
+        figures.userNanos = threads.userNanos;
+        figures.systemNanos = threads.systemNanos;
+        figures.peakRssBytes = threads.peakRssBytes;
+        figures.peakVmBytes = threads.peakVmBytes;
+        figures.threads = threads.records;
+        figures.alive = false;
+        figures.exited = true;
+        figures.waitStatus = threads.waitStatus;
+        figures.hasActivity = true;
+        figures.readBytes = threads.readBytes;
+        figures.writeBytes = threads.writeBytes;
+        figures.majorFaults = threads.majorFaults;
+        figures.minorFaults = threads.minorFaults;
+        figures.contextSwitches = threads.contextSwitches;
+    }
+
+    /** {@code /proc} adds the I/O of reaped children to a process's own, so the five counters stay unknown. */
+    static void ofSampled(Tracked process, ProcessSample sample, long nowNanos, ProcessFigures figures) {
+        long startNanos = process.forkHeard ? process.startNanos : sample.startNanos();
+        figures.step = process.step;
+        figures.pid = process.pid;
+        figures.ppid = sample.ppid();
+        figures.uid = sample.uid();
+        figures.startOffsetNanos = startNanos;
+        figures.elapsedNanos = Math.max(0, nowNanos - startNanos);
+        figures.userNanos = Math.max(sample.userNanos(), process.threads.userNanos);
+        figures.systemNanos = Math.max(sample.systemNanos(), process.threads.systemNanos);
+        figures.peakRssBytes = Math.max(sample.peakRssBytes(), process.threads.peakRssBytes);
+        figures.peakVmBytes = sample.peakVmBytes();
+        figures.threads = Math.max(sample.threads(), process.expectedRecords());
+        figures.alive = true;
+        figures.exited = false;
+        figures.waitStatus = 0;
+        figures.hasActivity = false;
+    }
+}

@@ -1,0 +1,76 @@
+package org.jobtally.collect.placement;
+
+import java.util.List;
+import org.jobtally.collect.naming.Executables;
+import org.jspecify.annotations.Nullable;
+
+/** The processes of one job that are not counted yet. */
+public final class Members {
+    final Claimant claimant;
+    /** The job that this one runs within, and which counts its processes too. */
+    @Nullable
+    Members outer;
+
+    final Executables executables = new Executables();
+
+    private @Nullable Tracked first;
+    private long arrivals;
+
+    Members(Claimant claimant, @Nullable Members outer) {
+        this.claimant = claimant;
+        this.outer = outer;
+    }
+
+    public Claimant claimant() {
+        return claimant;
+    }
+
+    /** How many processes have ever joined, which tells whether an earlier look at them still covers them all. */
+    public long arrivals() {
+        return arrivals;
+    }
+
+    boolean isWithin(Members job) {
+        for (Members at = this; at != null; at = at.outer) {
+            if (at == job) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    void add(Tracked process) {
+        if (process.job != null) {
+            process.job.remove(process);
+        }
+        process.job = this;
+        process.nextInJob = first;
+        if (first != null) {
+            first.previousInJob = process;
+        }
+        first = process;
+        for (Members at = this; at != null; at = at.outer) {
+            at.arrivals++;
+        }
+    }
+
+    void remove(Tracked process) {
+        if (process.previousInJob == null) {
+            first = process.nextInJob;
+        } else {
+            process.previousInJob.nextInJob = process.nextInJob;
+        }
+        if (process.nextInJob != null) {
+            process.nextInJob.previousInJob = process.previousInJob;
+        }
+        process.job = null;
+        process.previousInJob = null;
+        process.nextInJob = null;
+    }
+
+    void addAllTo(List<Tracked> processes) {
+        for (Tracked process = first; process != null; process = process.nextInJob) {
+            processes.add(process);
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** The site's TOML file. Each part of the agent declares the keys that it reads; the daemon gathers them. */
-@NullMarked
-package org.jobtally.config;
-
-import org.jspecify.annotations.NullMarked;

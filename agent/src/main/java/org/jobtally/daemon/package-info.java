@@ -1,5 +1,0 @@
-/** The per-node agent: where its parts are joined, started and stopped. */
-@NullMarked
-package org.jobtally.daemon;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Checks a node, changes nothing on it, and gives the remedy for whatever is wrong. */
-@NullMarked
-package org.jobtally.doctor;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** HTTP on the unix socket and on TCP: routes, requests and responses, and the bounded server behind them. */
-@NullMarked
-package org.jobtally.http;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,143 @@
+package org.jobtally.kernel.events;
+
+import java.io.IOException;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jobtally.kernel.KernelLoop;
+import org.jobtally.kernel.events.KernelSockets.Batch;
+import org.jobtally.support.Log;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the kernel's sockets on the loop: in batches 10 ms apart while events come, since a wake-up costs several
+ * times what a record does, and with no timer at all while none do.
+ */
+public final class KernelListener implements AutoCloseable {
+    private static final long PAUSE_MILLIS = 10;
+    /** Netty runs a task that is due at once without polling in between, which would starve other descriptors. */
+    private static final long CATCH_UP_MICROS = 100;
+    /** A storm that outruns the reader must not hold up a shutdown for ever. */
+    private static final int MAX_FINAL_BATCHES = 128;
+
+    private final KernelLoop loop;
+    private final KernelSockets sockets;
+    private final KernelProof proof;
+    private final Runnable nextBatch = this::readAndPlanNext;
+    private KernelLoop.@Nullable Watch watch;
+    private boolean paused;
+    private boolean closed;
+
+    private KernelListener(KernelLoop loop, KernelSockets sockets, KernelProof proof) {
+        this.loop = loop;
+        this.sockets = sockets;
+        this.proof = proof;
+    }
+
+    /** Blocks until a record of our own has arrived. Every exit after it returns is heard or counted as lost. */
+    public static KernelListener start(KernelLoop loop, KernelEvents events) throws Refusal {
+        Machine machine = Machine.read();
+        return start(loop, events, KernelProof.obtain(machine), SocketPlan.of(machine));
+    }
+
+    static KernelListener start(KernelLoop loop, KernelEvents events, KernelProof proof, SocketPlan plan)
+            throws Refusal {
+        KernelSockets sockets;
+        try {
+            sockets = new KernelSockets(plan, proof.processEvents(), events);
+        } catch (IOException e) {
+            throw Refusal.of(e);
+        }
+        KernelListener listener = new KernelListener(loop, sockets, proof);
+        try {
+            loop.runAndWait(() -> {
+                events.listening(proof.recordVersion(), proof.processEvents());
+                listener.watch = loop.watch(sockets.fd(), listener::onReadable);
+            });
+        } catch (RuntimeException e) {
+            sockets.close();
+            throw e;
+        }
+        return listener;
+    }
+
+    public KernelProof proof() {
+        return proof;
+    }
+
+    /** Hands on what the sockets hold, then closes them. From any thread, and before the loop is closed. */
+    @Override
+    public void close() {
+        try {
+            loop.runAndWait(() -> {
+                if (!closed) {
+                    drain();
+                    release();
+                }
+            });
+        } catch (RejectedExecutionException e) {
+            release();
+        }
+    }
+
+    private void onReadable() {
+        if (!paused) {
+            readAndPlanNext();
+        }
+    }
+
+    private void readAndPlanNext() {
+        if (closed || watch == null) {
+            return;
+        }
+        // Whatever is thrown, the next batch is planned: a paused listener with no timer would be deaf for good.
+        Batch batch = Batch.CAUGHT_UP;
+        try {
+            batch = read();
+        } finally {
+            planAfter(batch, watch);
+        }
+    }
+
+    private void planAfter(Batch batch, KernelLoop.Watch readiness) {
+        if (batch == Batch.EMPTY) {
+            if (paused) {
+                paused = false;
+                readiness.resume();
+            }
+            return;
+        }
+        long micros = batch == Batch.BEHIND ? CATCH_UP_MICROS : TimeUnit.MILLISECONDS.toMicros(PAUSE_MILLIS);
+        var unused = loop.executor().schedule(nextBatch, micros, TimeUnit.MICROSECONDS);
+        if (!paused) {
+            paused = true;
+            readiness.pause();
+        }
+    }
+
+    private Batch read() {
+        try {
+            return sockets.readBatch();
+        } catch (IOException | RuntimeException e) {
+            Log.warn("reading the kernel's events failed: " + e);
+            return Batch.CAUGHT_UP;
+        }
+    }
+
+    /** Two batches that catch up, since the second brings the process events of the first one's last records. */
+    private void drain() {
+        int caughtUp = 0;
+        for (int i = 0; i < MAX_FINAL_BATCHES && caughtUp < 2; i++) {
+            caughtUp += read() == Batch.BEHIND ? 0 : 1;
+        }
+    }
+
+    private void release() {
+        if (!closed) {
+            closed = true;
+            if (watch != null) {
+                watch.close();
+            }
+            sockets.close();
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package org.jobtally.kernel.events;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jobtally.kernel.ReadySet;
+import org.jobtally.kernel.SystemCallException;
+import org.jobtally.netlink.DatagramBatch;
+import org.jobtally.netlink.NetlinkException;
+import org.jobtally.netlink.ProcessEventSocket;
+import org.jobtally.netlink.Subscription;
+import org.jobtally.netlink.TaskstatsSocket;
+import org.jobtally.support.Log;
+import org.jspecify.annotations.Nullable;
+
+/** The process connector and one taskstats socket for each CPU, read together as one batch. */
+final class KernelSockets implements AutoCloseable {
+    enum Batch {
+        EMPTY,
+        CAUGHT_UP,
+        BEHIND
+    }
+
+    private static final int DATAGRAMS_A_CALL = 32;
+    /** Shared among the ready CPUs, so that a backlog leaves the loop's other work its turn. */
+    private static final int MAX_RECORDS_A_BATCH = 8192;
+    /** Far more than the records' events, so that no record is read long before its fork. */
+    private static final int MAX_EVENTS_A_BATCH = 8 * MAX_RECORDS_A_BATCH;
+
+    private static final int CONNECTOR_KEY = -1;
+
+    private final KernelEvents events;
+    private final List<SocketPlan.CpuSocket> plan;
+    private final List<TaskstatsSocket> sockets = new ArrayList<>();
+    private final ReadySet ready;
+    private @Nullable ProcessEventSocket connector;
+    private boolean heard;
+    private boolean behind;
+
+    KernelSockets(SocketPlan socketPlan, boolean processEvents, KernelEvents events) throws IOException {
+        this.events = events;
+        plan = socketPlan.cpuSockets();
+        ready = new ReadySet(plan.size() + 1);
+        DatagramBatch batch = new DatagramBatch(DATAGRAMS_A_CALL);
+        try {
+            if (processEvents) {
+                connector = ProcessEventSocket.open(socketPlan.connectorBytes(), batch, events);
+                ready.add(connector.fd(), CONNECTOR_KEY);
+            }
+            for (SocketPlan.CpuSocket planned : plan) {
+                int cpu = planned.cpu();
+                TaskstatsSocket socket = TaskstatsSocket.open(
+                        Integer.toString(cpu), planned.bufferBytes(), batch, record -> events.taskstats(cpu, record));
+                if (planned.tickless()) {
+                    socket.expectTicklessCpus();
+                }
+                sockets.add(socket);
+                ready.add(socket.fd(), sockets.size() - 1);
+            }
+        } catch (IOException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** Readable while any socket is. */
+    int fd() {
+        return ready.fd();
+    }
+
+    Batch readBatch() throws SystemCallException {
+        heard = false;
+        behind = false;
+        if (connector != null) {
+            long lost = read(connector, MAX_EVENTS_A_BATCH);
+            if (lost > 0) {
+                events.processEventsLost(lost);
+            }
+        }
+        // Asked only now, so that the record of every exit event just read is in this batch.
+        int count = ready.poll();
+        for (int i = 0; i < count; i++) {
+            int key = ready.key(i);
+            long lost = key == CONNECTOR_KEY ? 0 : read(sockets.get(key), MAX_RECORDS_A_BATCH / count);
+            if (lost > 0) {
+                events.recordsLost(plan.get(key).cpu(), lost);
+            }
+        }
+        events.batchEnd(!behind);
+        return behind ? Batch.BEHIND : heard ? Batch.CAUGHT_UP : Batch.EMPTY;
+    }
+
+    /** Returns how many datagrams were lost. A fault in one socket or its handler costs the others nothing. */
+    private long read(Subscription socket, int limit) {
+        try {
+            heard |= socket.read(limit) > 0;
+            behind |= !socket.drained();
+        } catch (NetlinkException e) {
+            Log.warn(String.valueOf(e.getMessage()));
+            heard = true;
+        } catch (RuntimeException e) {
+            Log.warn("handling a kernel event failed: " + e);
+            heard = true;
+            behind |= !socket.drained();
+        }
+        return socket.takeLost();
+    }
+
+    @Override
+    public void close() {
+        if (connector != null) {
+            connector.close();
+        }
+        sockets.forEach(TaskstatsSocket::close);
+        ready.close();
+    }
+}

@@ -1,0 +1,73 @@
+package org.jobtally.kernel.proc;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A live process at one moment, all its threads together.
+ *
+ * @param uid the real uid
+ * @param startNanos on the clock of {@link System#nanoTime}, to a hundredth of a second
+ */
+public record ProcessSample(
+        String name,
+        int ppid,
+        long uid,
+        int threads,
+        long startNanos,
+        long userNanos,
+        long systemNanos,
+        long rssBytes,
+        long vmBytes,
+        long peakRssBytes,
+        long peakVmBytes) {
+
+    /** USER_HZ is 100 on every architecture that matters here. */
+    private static final long TICK_NANOS = 10_000_000;
+
+    /**
+     * Parses {@code stat} and {@code status}; null if they are torn or the process has no memory any more.
+     *
+     * @param bootNanos the time of boot on the clock of {@link System#nanoTime}
+     */
+    static @Nullable ProcessSample parse(String stat, String status, long bootNanos) {
+        // The name stands in brackets and may hold any byte, so the fields count from the last bracket.
+        int open = stat.indexOf('(');
+        int close = stat.lastIndexOf(')');
+        if (open < 0 || close < open) {
+            return null;
+        }
+        String[] fields = stat.substring(close + 1).strip().split(" ", 21);
+        if (fields.length < 21) {
+            return null;
+        }
+        try {
+            return new ProcessSample(
+                    stat.substring(open + 1, close),
+                    Integer.parseInt(fields[1]),
+                    number(status, "\nUid:"),
+                    Integer.parseInt(fields[17]),
+                    bootNanos + Long.parseLong(fields[19]) * TICK_NANOS,
+                    Long.parseLong(fields[11]) * TICK_NANOS,
+                    Long.parseLong(fields[12]) * TICK_NANOS,
+                    number(status, "\nVmRSS:") * 1024,
+                    number(status, "\nVmSize:") * 1024,
+                    number(status, "\nVmHWM:") * 1024,
+                    number(status, "\nVmPeak:") * 1024);
+        } catch (NumberFormatException e) {
+            return null;
+        }
+    }
+
+    private static long number(String status, String key) {
+        int at = status.indexOf(key);
+        int from = at < 0 ? status.length() : at + key.length();
+        while (from < status.length() && Character.isWhitespace(status.charAt(from))) {
+            from++;
+        }
+        int to = from;
+        while (to < status.length() && Character.isDigit(status.charAt(to))) {
+            to++;
+        }
+        return Long.parseLong(status, from, to, 10);
+    }
+}

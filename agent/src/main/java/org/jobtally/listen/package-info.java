@@ -1,5 +1,0 @@
-/** Subscribes to the kernel's exit records and process events, proves that they arrive, and reads them in batches. */
-@NullMarked
-package org.jobtally.listen;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The daemon's log. */
-@NullMarked
-package org.jobtally.log;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,3 @@
+package org.jobtally.model;
+
+public record OomVictim(String command, int pid, long peakRssBytes) {}

@@ -1,0 +1,8 @@
+package org.jobtally.model;
+
+public enum Outcome {
+    COMPLETED,
+    FAILED,
+    KILLED,
+    OUT_OF_MEMORY
+}

@@ -1,0 +1,77 @@
+package org.jobtally.model;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** One process on its way from the kernel to a row. It is mutable and reused, so that an exit allocates nothing. */
+public final class ProcessFigures {
+    public long seq;
+    public @Nullable String step;
+    public int pid;
+    public int ppid;
+    public long uid;
+    public String command = "";
+    public String processName = "";
+    public @Nullable String script;
+    /** From the job's start on this node; negative for a process that is older than the job. */
+    public long startOffsetNanos;
+
+    public long elapsedNanos;
+    public long userNanos;
+    public long systemNanos;
+    public long peakRssBytes;
+    public long peakVmBytes;
+    public int threads;
+    /** True for a process that still runs. One that polling saw vanish is neither alive nor {@link #exited}. */
+    public boolean alive;
+    /** Whether its exit was heard; if not, its wait status means nothing. */
+    public boolean exited;
+
+    public int waitStatus;
+    /** False where the five counters below could not be read. */
+    public boolean hasActivity;
+
+    public long readBytes;
+    public long writeBytes;
+    public long majorFaults;
+    public long minorFaults;
+    public long contextSwitches;
+
+    public long cpuNanos() {
+        return userNanos + systemNanos;
+    }
+
+    /** The signal that ended it, or 0. */
+    public int signal() {
+        return exited ? waitStatus & 0x7f : 0;
+    }
+
+    public ProcessRow toRow(String cluster, String jobId, int attempt, String node, Instant jobStart) {
+        return new ProcessRow(
+                cluster,
+                jobId,
+                attempt,
+                node,
+                seq,
+                step,
+                pid,
+                ppid,
+                uid,
+                command,
+                processName,
+                script,
+                jobStart.plusNanos(startOffsetNanos / 1000 * 1000),
+                elapsedNanos / 1e9,
+                cpuNanos() / 1e9,
+                userNanos / 1e9,
+                systemNanos / 1e9,
+                peakRssBytes,
+                peakVmBytes,
+                threads,
+                exited && signal() == 0 ? Integer.valueOf(waitStatus >> 8 & 0xff) : null,
+                signal() != 0 ? Integer.valueOf(signal()) : null,
+                hasActivity
+                        ? new Activity(readBytes, writeBytes, majorFaults, minorFaults, contextSwitches)
+                        : Activity.UNKNOWN);
+    }
+}

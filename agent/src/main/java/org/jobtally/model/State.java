@@ -1,0 +1,6 @@
+package org.jobtally.model;
+
+public enum State {
+    RUNNING,
+    ENDED
+}

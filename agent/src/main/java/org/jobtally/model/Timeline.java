@@ -1,0 +1,14 @@
+package org.jobtally.model;
+
+import java.util.List;
+
+/**
+ * Means over equal buckets from the record's start. The last bucket may be shorter.
+ *
+ * @param usedBytes the memory that counts as used, never above the job's peak
+ * @param commands the sum of each leading command's process peaks, which can exceed {@code usedBytes}
+ */
+public record Timeline(double bucketSeconds, List<Long> usedBytes, List<Double> busyCpus, List<Series> commands) {
+
+    public record Series(String command, List<Long> rssBytes) {}
+}

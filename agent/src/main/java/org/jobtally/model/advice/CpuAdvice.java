@@ -1,0 +1,75 @@
+package org.jobtally.model.advice;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.support.Amounts;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * @param perTask null to keep the request
+ * @param reason for the advice, or for giving none
+ */
+record CpuAdvice(@Nullable Integer perTask, String reason) {
+    /** Two busy threads and a shell measure a little over 2. */
+    private static final double NOISE_CPUS = 0.1;
+
+    private static final Set<String> RANK_LAUNCHERS = Set.of("srun", "mpirun", "mpiexec", "orted", "prted");
+
+    static CpuAdvice of(List<NodeRecord> nodes) {
+        double busiest = 0;
+        int wanted = 1;
+        int given = 0;
+        boolean overran = false;
+        boolean ranked = false;
+        for (NodeRecord node : nodes) {
+            Double busy = node.cpu().busiestCpus();
+            if (node.details().usesGpus()) {
+                return new CpuAdvice(null, "No CPU advice for a GPU job: spare CPUs may be what keeps the GPUs fed.");
+            }
+            if (busy == null) {
+                return new CpuAdvice(null, "No CPU advice: the job's busiest stretch was not measured.");
+            }
+            if (node.details().tasks() == null && mayHaveRanks(node)) {
+                return new CpuAdvice(null, "No CPU advice: the number of the job's tasks is not known.");
+            }
+            int tasks = tasks(node);
+            int threads = Math.max(1, (int) Math.ceil(busy - NOISE_CPUS));
+            int allocated = Objects.requireNonNullElse(node.cpu().allocated(), 0);
+            // Each busy thread keeps a core to itself: two on one core would run slower.
+            wanted = Math.max(wanted, (threads + tasks - 1) / tasks * cpusPerCore(node, allocated));
+            given = Math.max(given, Objects.requireNonNullElse(node.details().cpusPerTask(), allocated / tasks));
+            busiest = Math.max(busiest, busy);
+            overran |= allocated > 0 && threads > allocated;
+            ranked |= tasks > 1;
+            if (allocated > 0 && given == 0) {
+                given = 1;
+            }
+        }
+        String stretch =
+                "the busiest stretch used " + Amounts.decimal(busiest) + (nodes.size() > 1 ? " on a node" : "");
+        if (given == 0 || wanted < given || overran) {
+            return new CpuAdvice(wanted, "CPUs in whole cores: " + stretch + ".");
+        }
+        return new CpuAdvice(
+                null, "Keep the CPUs: " + stretch + "." + (ranked ? " The number of tasks is yours to choose." : ""));
+    }
+
+    static int tasks(NodeRecord node) {
+        return Math.max(1, Objects.requireNonNullElse(node.details().tasks(), 1));
+    }
+
+    /** A job that got a core for each CPU that it asked for counts in cores: by the site's setting, or by --hint. */
+    private static int cpusPerCore(NodeRecord node, int allocated) {
+        int threadsPerCore = Math.max(1, Objects.requireNonNullElse(node.cpu().threadsPerCore(), 1));
+        Integer asked = node.details().cpusPerTask();
+        boolean countsCores = asked != null && asked > 1 && (long) asked * tasks(node) * threadsPerCore == allocated;
+        return countsCores ? 1 : threadsPerCore;
+    }
+
+    private static boolean mayHaveRanks(NodeRecord node) {
+        return Objects.requireNonNullElse(node.details().nodeCount(), 1) > 1
+                || node.commands().stream().anyMatch(use -> RANK_LAUNCHERS.contains(use.command()));
+    }
+}

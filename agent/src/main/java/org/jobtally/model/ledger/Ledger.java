@@ -1,0 +1,262 @@
+package org.jobtally.model.ledger;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jobtally.model.Activity;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.OomVictim;
+import org.jobtally.model.ProcessFigures;
+import org.jobtally.support.Sizes;
+import org.jspecify.annotations.Nullable;
+
+/** One job's processes and readings on one node, in bounded memory. Times are nanoseconds from the job's start. */
+public final class Ledger {
+    static final int MAX_COMMANDS = 200;
+    /** Kept back for large or long processes, so that a storm of names cannot push the real work into "other". */
+    static final int RESERVED_COMMANDS = 50;
+
+    private static final long NOTABLE_RSS_BYTES = 64 * Sizes.MIB;
+    private static final long NOTABLE_NANOS = 1_000_000_000;
+    private static final int MAX_STEPS = 4096;
+    private static final long FIRST_BUCKET_NANOS = 1_000_000;
+
+    /** The stored form, part of a checkpoint. */
+    public record Saved(
+            long bucketNanos,
+            long endNanos,
+            Sums.Saved total,
+            List<CommandTally.Saved> commands,
+            List<Sums.Saved> steps,
+            Series.Saved anyNanos,
+            Series.Saved workNanos,
+            Series.Saved needByteNanos,
+            CpuLoad.Saved cpu,
+            @Nullable OomVictim largestKilled) {}
+
+    public record StepTotal(long processes, long cpuNanos, long peakRssBytes) {}
+
+    final Map<String, CommandTally> commands = new HashMap<>();
+    final Sums total;
+    /** When any process ran, and when any that is no launcher did. */
+    final Coverage any;
+
+    final Coverage work;
+    final Series needByteNanos;
+    final CpuLoad cpu;
+
+    private final Set<String> launchers;
+    private final NamedSums steps = new NamedSums(MAX_STEPS);
+    private final UnreadExits unread = new UnreadExits();
+    private @Nullable ConcurrentPeak concurrent = new ConcurrentPeak();
+    private @Nullable OomVictim largestKilled;
+    private long bucketNanos = FIRST_BUCKET_NANOS;
+    private long endNanos;
+    private long lastNeedNanos;
+    private long lastNeedBytes;
+
+    public Ledger(Set<String> launchers) {
+        this(
+                launchers,
+                new Sums(),
+                new Coverage(new Series()),
+                new Coverage(new Series()),
+                new Series(),
+                new CpuLoad(new Series(), new Series()));
+    }
+
+    private Ledger(Set<String> launchers, Sums total, Coverage any, Coverage work, Series needByteNanos, CpuLoad cpu) {
+        this.launchers = launchers;
+        this.total = total;
+        this.any = any;
+        this.work = work;
+        this.needByteNanos = needByteNanos;
+        this.cpu = cpu;
+    }
+
+    /** Adds a process, of whose CPU time {@code threadCpuNanos} already came through {@link #addThread}. */
+    public void add(ProcessFigures process, long threadCpuNanos) {
+        long from = Math.max(0, process.startOffsetNanos);
+        long to = Math.max(from, process.startOffsetNanos + process.elapsedNanos);
+        extendTo(to);
+        CommandTally command = tallyFor(process);
+        command.add(process, from, to, bucketNanos);
+        total.add(process);
+        steps.add(process.step, process);
+        any.add(from, to, bucketNanos);
+        if (!command.launcher) {
+            work.add(from, to, bucketNanos);
+        }
+        addThread(process.startOffsetNanos, to, process.cpuNanos() - threadCpuNanos);
+        if (concurrent != null) {
+            concurrent.add(from, to, process.peakRssBytes, bucketNanos);
+        } else if (process.exited) {
+            unread.add(from, to, process.peakRssBytes, lastNeedNanos);
+        }
+        if (process.signal() == 9 && (largestKilled == null || process.peakRssBytes > largestKilled.peakRssBytes())) {
+            largestKilled = new OomVictim(process.command, process.pid, process.peakRssBytes);
+        }
+    }
+
+    /** Places CPU time within a thread's own life, which shows a short parallel phase of a long process. */
+    public void addThread(long fromNanos, long toNanos, long cpuNanos) {
+        if (toNanos > fromNanos && cpuNanos > 0) {
+            extendTo(toNanos);
+            cpu.ofThreads.add(
+                    Math.max(0, fromNanos), toNanos, bucketNanos, (double) cpuNanos / (double) (toNanos - fromNanos));
+        }
+    }
+
+    /** A reading of the memory needed. Between two readings the higher one counts, so that waste errs low. */
+    public void readNeed(long nanos, long bytes) {
+        extendTo(nanos);
+        needByteNanos.add(lastNeedNanos, nanos, bucketNanos, (double) Math.max(lastNeedBytes, bytes));
+        lastNeedNanos = Math.max(lastNeedNanos, nanos);
+        lastNeedBytes = bytes;
+        unread.findSmallest(lastNeedNanos);
+    }
+
+    public void readCpu(long nanos, long cpuNanos) {
+        extendTo(nanos);
+        cpu.read(nanos, cpuNanos, bucketNanos);
+    }
+
+    /** Stops keeping what only {@link #concurrentPeakBytes} needs, since a cgroup gives the peak. */
+    public void forgetConcurrentPeak() {
+        concurrent = null;
+    }
+
+    public @Nullable Long concurrentPeakBytes() {
+        return concurrent == null || total.processes == 0 ? null : concurrent.bytes(bucketNanos);
+    }
+
+    /** What the processes that ended after the last reading may have held together. A copy does not know them. */
+    public long unreadPeakBytes() {
+        return unread.peakBytes(lastNeedNanos, bucketNanos);
+    }
+
+    /** The latest moment heard of. */
+    public long endNanos() {
+        return endNanos;
+    }
+
+    public long processes() {
+        return total.processes;
+    }
+
+    public long cpuNanos() {
+        return total.cpuNanos;
+    }
+
+    public long largestProcessBytes() {
+        return total.peakRssBytes;
+    }
+
+    public Activity activity() {
+        return total.activity();
+    }
+
+    public @Nullable OomVictim largestKilled() {
+        return largestKilled;
+    }
+
+    public @Nullable StepTotal step(String name) {
+        Sums sums = steps.get(name);
+        return sums == null ? null : new StepTotal(sums.processes, sums.cpuNanos, sums.peakRssBytes);
+    }
+
+    /** Draws the balance at a moment, or at the last one heard of if that is later. Waste needs both sizes. */
+    public Balance balance(long nanos, @Nullable Long requestedBytes, @Nullable Long peakBytes) {
+        readNeed(Math.max(nanos, endNanos), lastNeedBytes);
+        return new Balance(this, new Buckets(bucketNanos, endNanos), requestedBytes, peakBytes);
+    }
+
+    /** A copy to add the running processes to. */
+    public Ledger copy() {
+        Ledger copy = new Ledger(launchers, total.copy(), any.copy(), work.copy(), needByteNanos.copy(), cpu.copy());
+        for (CommandTally command : commands.values()) {
+            copy.commands.put(command.name, command.copy());
+        }
+        copy.steps.restore(steps.save());
+        copy.concurrent = concurrent == null ? null : concurrent.copy();
+        copy.largestKilled = largestKilled;
+        copy.bucketNanos = bucketNanos;
+        copy.endNanos = endNanos;
+        copy.lastNeedNanos = lastNeedNanos;
+        copy.lastNeedBytes = lastNeedBytes;
+        return copy;
+    }
+
+    public Saved save() {
+        return new Saved(
+                bucketNanos,
+                endNanos,
+                total.save(""),
+                commands.values().stream().map(CommandTally::save).toList(),
+                steps.save(),
+                any.nanos().save(),
+                work.nanos().save(),
+                needByteNanos.save(),
+                cpu.save(),
+                largestKilled);
+    }
+
+    /** Throws {@link IllegalArgumentException} for a form that {@link #save} cannot have made. */
+    public static Ledger restore(Saved saved, Set<String> launchers) {
+        if (saved.bucketNanos() < FIRST_BUCKET_NANOS || saved.endNanos() / saved.bucketNanos() > Series.MAX_BUCKETS) {
+            throw new IllegalArgumentException("the ledger's buckets do not cover its time");
+        }
+        Ledger ledger = new Ledger(
+                launchers,
+                Sums.restore(saved.total()),
+                new Coverage(Series.restore(saved.anyNanos())),
+                new Coverage(Series.restore(saved.workNanos())),
+                Series.restore(saved.needByteNanos()),
+                CpuLoad.restore(saved.cpu()));
+        for (CommandTally.Saved command : saved.commands()) {
+            ledger.commands.put(command.sums().name(), CommandTally.restore(command));
+        }
+        ledger.steps.restore(saved.steps());
+        ledger.largestKilled = saved.largestKilled();
+        ledger.bucketNanos = saved.bucketNanos();
+        ledger.endNanos = saved.endNanos();
+        ledger.lastNeedNanos = saved.endNanos();
+        return ledger;
+    }
+
+    private CommandTally tallyFor(ProcessFigures process) {
+        CommandTally known = commands.get(process.command);
+        if (known != null) {
+            return known;
+        }
+        boolean notable = process.peakRssBytes >= NOTABLE_RSS_BYTES || process.elapsedNanos >= NOTABLE_NANOS;
+        boolean room = commands.size() < MAX_COMMANDS + (notable ? RESERVED_COMMANDS : 0);
+        String name = room ? process.command : CommandUse.OTHER;
+        CommandTally tally = commands.get(name);
+        if (tally == null) {
+            tally = new CommandTally(name, launchers.contains(name));
+            commands.put(name, tally);
+        }
+        return tally;
+    }
+
+    private void extendTo(long nanos) {
+        endNanos = Math.max(endNanos, nanos);
+        while ((endNanos - 1) / bucketNanos >= Series.MAX_BUCKETS) {
+            bucketNanos *= 2;
+            for (CommandTally command : commands.values()) {
+                command.rssByteNanos.halve();
+                command.active.nanos().halve();
+            }
+            any.nanos().halve();
+            work.nanos().halve();
+            needByteNanos.halve();
+            cpu.ofThreads.halve();
+            cpu.ofCgroup.halve();
+            if (concurrent != null) {
+                concurrent.restByteNanos.halve();
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package org.jobtally.model.merge;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jobtally.model.CommandUse;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.support.RecordShape;
+
+/** Merges the uses of commands. */
+final class Commands {
+    private static final int MAX_SCRIPTS = 16;
+
+    private Commands() {}
+
+    static List<CommandUse> merge(List<NodeRecord> records, Totals totals) {
+        Map<String, List<CommandUse>> byName = new HashMap<>();
+        for (NodeRecord record : records) {
+            for (CommandUse use : record.commands()) {
+                byName.computeIfAbsent(use.command(), unused -> new ArrayList<>())
+                        .add(use);
+            }
+        }
+        return byName.values().stream()
+                .map(uses -> uses.size() == 1 ? uses.get(0) : sum(uses.get(0).command(), uses, totals))
+                .sorted(CommandUse.BY_WASTE)
+                .toList();
+    }
+
+    /** At most that many commands, of which one then stands for all the least wasteful. */
+    static List<CommandUse> atMost(int most, List<CommandUse> commands) {
+        if (commands.size() <= most) {
+            return commands;
+        }
+        List<CommandUse> kept = new ArrayList<>();
+        List<CommandUse> rest = new ArrayList<>();
+        for (CommandUse use : commands) {
+            (kept.size() < most - 1 && !use.command().equals(CommandUse.OTHER) ? kept : rest).add(use);
+        }
+        kept.add(sum(CommandUse.OTHER, rest, Totals.ACROSS_NODES));
+        kept.sort(CommandUse.BY_WASTE);
+        return List.copyOf(kept);
+    }
+
+    static List<CommandUse> withoutWaste(List<CommandUse> commands) {
+        return commands.stream()
+                .map(use ->
+                        RecordShape.with(CommandUse.class, use, "wastedBytes", use.wastedBytes() == null ? null : 0L))
+                .map(use -> RecordShape.with(
+                        CommandUse.class, use, "wastedByteSeconds", use.wastedByteSeconds() == null ? null : 0.0))
+                .sorted(CommandUse.BY_WASTE)
+                .toList();
+    }
+
+    private static CommandUse sum(String command, List<CommandUse> uses, Totals totals) {
+        long processes = uses.stream().mapToLong(CommandUse::processes).sum();
+        double peakSumBytes = uses.stream()
+                .mapToDouble(use -> (double) use.meanPeakRssBytes() * use.processes())
+                .sum();
+        // Nodes are taken to run a command at the same time.
+        double activeSeconds = uses.stream()
+                .mapToDouble(CommandUse::activeSeconds)
+                .reduce(0, totals == Totals.ACROSS_NODES ? Math::max : Double::sum);
+        Double wasted = Totals.fold(uses, CommandUse::wastedByteSeconds, Double::sum);
+        return new CommandUse(
+                command,
+                processes,
+                uses.stream().mapToLong(CommandUse::running).sum(),
+                uses.stream().mapToLong(CommandUse::failed).sum(),
+                uses.stream().allMatch(CommandUse::launcher),
+                uses.stream().mapToDouble(CommandUse::cpuSeconds).sum(),
+                activeSeconds,
+                uses.stream().mapToLong(CommandUse::peakRssBytes).max().orElse(0),
+                Math.round(peakSumBytes / Math.max(1, processes)),
+                wasted == null ? null : Long.valueOf(activeSeconds > 0 ? Math.round(wasted / activeSeconds) : 0),
+                wasted,
+                Totals.activity(uses, CommandUse::activity),
+                command.equals(CommandUse.OTHER) ? List.of() : scripts(uses),
+                peaks(uses));
+    }
+
+    private static List<CommandUse.Script> scripts(List<CommandUse> uses) {
+        Map<String, CommandUse.Script> byName = new TreeMap<>();
+        for (CommandUse use : uses) {
+            for (CommandUse.Script script : use.scripts()) {
+                byName.merge(
+                        script.script(),
+                        script,
+                        (a, b) -> new CommandUse.Script(
+                                a.script(),
+                                a.processes() + b.processes(),
+                                a.cpuSeconds() + b.cpuSeconds(),
+                                Math.max(a.peakRssBytes(), b.peakRssBytes())));
+            }
+        }
+        return byName.values().stream()
+                .sorted(Comparator.comparingDouble(script -> -script.cpuSeconds()))
+                .limit(MAX_SCRIPTS)
+                .toList();
+    }
+
+    private static List<CommandUse.PeakBand> peaks(List<CommandUse> uses) {
+        Map<Long, Long> bands = new TreeMap<>();
+        for (CommandUse use : uses) {
+            use.peaks().forEach(band -> bands.merge(band.upToBytes(), band.processes(), Long::sum));
+        }
+        return bands.entrySet().stream()
+                .map(band -> new CommandUse.PeakBand(band.getKey(), band.getValue()))
+                .toList();
+    }
+}

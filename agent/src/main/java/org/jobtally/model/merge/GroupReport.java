@@ -1,0 +1,84 @@
+package org.jobtally.model.merge;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jobtally.model.advice.Advice;
+import org.jobtally.model.advice.Advisor;
+import org.jobtally.model.advice.Sample;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Several jobs, such as the tasks of an array, with one request that fits them all.
+ *
+ * @param problems records that could not be read, whose jobs may be missing here
+ * @param peaks the spread of the peaks of the jobs' fullest nodes; null if none is known
+ */
+public record GroupReport(
+        int schema,
+        boolean complete,
+        List<String> problems,
+        @Nullable Spread peaks,
+        Advice advice,
+        List<JobReport> jobs) {
+
+    /** Of the {@code jobs} whose peak is known. */
+    public record Spread(int jobs, long minBytes, long medianBytes, long p90Bytes, long maxBytes) {}
+
+    /** The jobs that several ids mean, each once. At least one must have been found. */
+    public static GroupReport of(List<FoundJobs> found) {
+        Set<List<Object>> seen = new HashSet<>();
+        Set<String> problems = new LinkedHashSet<>();
+        List<Sample> samples = new ArrayList<>();
+        List<JobReport> jobs = new ArrayList<>();
+        for (FoundJobs some : found) {
+            problems.addAll(some.problems());
+            for (Attempt attempt : some.attempts()) {
+                if (seen.add(List.of(attempt.first().cluster(), attempt.first().jobId(), attempt.start()))) {
+                    Merge merge = new Merge(attempt.records(), some.problemsOf(attempt));
+                    samples.add(merge.sample());
+                    jobs.add(merge.report());
+                }
+            }
+        }
+        return new GroupReport(
+                JobReport.SCHEMA,
+                problems.isEmpty() && jobs.stream().allMatch(JobReport::complete),
+                List.copyOf(problems),
+                spread(jobs),
+                advice(jobs, samples),
+                List.copyOf(jobs));
+    }
+
+    /** The components of a heterogeneous job differ on purpose, so the largest one's request is no advice. */
+    private static Advice advice(List<JobReport> jobs, List<Sample> samples) {
+        long components = jobs.stream()
+                .map(job -> job.labels().hetJobOffset())
+                .filter(Objects::nonNull)
+                .distinct()
+                .count();
+        return components > 1
+                ? Advice.withheld("Each component has a request of its own. For its advice, run as in: jobtally report "
+                        + jobs.get(0).displayId())
+                : Advisor.forJobs(samples);
+    }
+
+    private static @Nullable Spread spread(List<JobReport> jobs) {
+        List<Long> peaks = jobs.stream()
+                .map(job -> job.memory().maxNodePeakBytes())
+                .filter(Objects::nonNull)
+                .sorted()
+                .toList();
+        return peaks.isEmpty()
+                ? null
+                : new Spread(peaks.size(), peaks.get(0), rank(peaks, 50), rank(peaks, 90), rank(peaks, 100));
+    }
+
+    /** The nearest rank, so that each figure is one job's real peak. */
+    private static long rank(List<Long> sorted, int percent) {
+        return sorted.get((sorted.size() * percent + 99) / 100 - 1);
+    }
+}

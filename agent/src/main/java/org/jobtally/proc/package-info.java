@@ -1,5 +1,0 @@
-/** Readers of {@code /proc}. A process that has gone is no fault: it reads as null or empty. */
-@NullMarked
-package org.jobtally.proc;
-
-import org.jspecify.annotations.NullMarked;

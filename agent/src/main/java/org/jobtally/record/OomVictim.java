@@ -1,3 +1,0 @@
-package org.jobtally.record;
-
-public record OomVictim(String command, int pid, long peakRssBytes) {}

@@ -1,6 +1,0 @@
-package org.jobtally.record;
-
-public enum State {
-    RUNNING,
-    ENDED
-}

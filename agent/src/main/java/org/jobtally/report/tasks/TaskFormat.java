@@ -1,0 +1,137 @@
+package org.jobtally.report.tasks;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jobtally.model.TaskRow;
+import org.jobtally.report.Table;
+import org.jobtally.report.TextTable;
+import org.jobtally.support.Durations;
+import org.jobtally.support.Json;
+import org.jobtally.support.SafeText;
+import org.jobtally.support.Sizes;
+import org.jspecify.annotations.Nullable;
+
+/** The ways to print task rows. All but the table are for programs, and keep their shape. */
+public enum TaskFormat {
+    TEXT,
+    PARSABLE,
+    JSON,
+    INFLUX;
+
+    private static final String PARSABLE_HEADER =
+            "level|job_id|node|step|task|pid|command|processes|rss_bytes|vm_bytes|peak_rss_bytes|cpu_seconds|sampled_at";
+    /** Rows from other nodes come through the archive, and are older than this. */
+    private static final Duration FRESH = Duration.ofSeconds(10);
+
+    private static final int TABLE_WIDTH = 120;
+
+    public void write(List<TaskRow> rows, Instant now, OutputStream out) throws IOException {
+        Stream<String> lines = switch (this) {
+            case TEXT -> table(rows, now).stream();
+            case PARSABLE ->
+                Stream.concat(Stream.of(PARSABLE_HEADER), rows.stream().map(TaskFormat::parsable));
+            case JSON -> rows.stream().map(row -> new String(Json.toLine(row), StandardCharsets.UTF_8).strip());
+            case INFLUX -> rows.stream().map(TaskFormat::influx);
+        };
+        for (String line : lines.toList()) {
+            out.write((line + "\n").getBytes(StandardCharsets.UTF_8));
+        }
+    }
+
+    private static List<String> table(List<TaskRow> rows, Instant now) {
+        if (rows.isEmpty()) {
+            return List.of("No running jobs.");
+        }
+        Table table = new Table()
+                .text("JOB")
+                .text("NODE")
+                .text("STEP")
+                .numbers("TASK", "PID")
+                .text("COMMAND")
+                .numbers("PROCS", "RSS", "VM", "PEAK RSS", "CPU");
+        if (rows.stream().anyMatch(row -> row.sampledAt().isBefore(now.minus(FRESH)))) {
+            table.numbers("AGE");
+        }
+        for (TaskRow row : rows) {
+            table.row(
+                    row.jobId(),
+                    row.node(),
+                    Objects.toString(row.step(), "all"),
+                    Objects.toString(row.task(), "all"),
+                    Objects.toString(row.pid(), ""),
+                    Objects.toString(row.command(), ""),
+                    row.processes(),
+                    Sizes.format(row.rssBytes()),
+                    Sizes.format(row.vmBytes()),
+                    Sizes.format(row.peakRssBytes()),
+                    Durations.format(row.cpuSeconds()),
+                    Durations.format((double)
+                            Math.max(0, now.getEpochSecond() - row.sampledAt().getEpochSecond())));
+        }
+        return TextTable.lines(table, TABLE_WIDTH);
+    }
+
+    private static String parsable(TaskRow row) {
+        Object[] cells = {
+            level(row),
+            row.jobId(),
+            row.node(),
+            row.step(),
+            row.task(),
+            row.pid(),
+            row.command(),
+            row.processes(),
+            row.rssBytes(),
+            row.vmBytes(),
+            row.peakRssBytes(),
+            seconds(row),
+            row.sampledAt()
+        };
+        return String.join(
+                "|",
+                Stream.of(cells)
+                        .map(cell ->
+                                SafeText.forTerminal(Objects.toString(cell, "")).replace("|", "\\x7c"))
+                        .toList());
+    }
+
+    /** The command is a field: as a tag it would let a user make series without end. */
+    private static String influx(TaskRow row) {
+        String command = row.command() == null
+                ? ""
+                : ",command=\""
+                        + SafeText.forTerminal(row.command())
+                                .replace("\\", "\\\\")
+                                .replace("\"", "\\\"") + "\"";
+        Instant at = row.sampledAt();
+        return "jobtally_" + level(row)
+                + tag("job_id", row.jobId()) + tag("node", row.node()) + tag("step", row.step())
+                + tag("task", row.task())
+                + " processes=" + row.processes() + "i,rss_bytes=" + row.rssBytes() + "i,vm_bytes=" + row.vmBytes()
+                + "i,peak_rss_bytes=" + row.peakRssBytes() + "i,cpu_seconds=" + seconds(row)
+                + (row.pid() == null ? "" : ",pid=" + row.pid() + "i") + command
+                + " "
+                + (TimeUnit.SECONDS.toNanos(at.getEpochSecond()) + at.getNano());
+    }
+
+    private static String tag(String name, @Nullable Object value) {
+        String text = Objects.toString(value, "");
+        return text.isEmpty() ? "" : "," + name + "=" + text.replaceAll("[^\\w.+\\[\\]-]", "_");
+    }
+
+    private static String level(TaskRow row) {
+        return row.level().name().toLowerCase(Locale.ROOT);
+    }
+
+    private static String seconds(TaskRow row) {
+        return String.format(Locale.ROOT, "%.3f", row.cpuSeconds());
+    }
+}

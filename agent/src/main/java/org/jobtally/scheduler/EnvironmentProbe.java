@@ -1,0 +1,107 @@
+package org.jobtally.scheduler;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.kernel.proc.ProcessSample;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Learns a job's owner and details from its processes. A task gets both only when it gives up root and runs the user's
+ * program, which comes with no event, so this looks again at growing intervals.
+ */
+final class EnvironmentProbe {
+    private static final Duration FIRST_INTERVAL = Duration.ofMillis(2);
+    private static final Duration LONGEST_INTERVAL = Duration.ofSeconds(60);
+    private static final double GROWTH = 1.5;
+
+    /** Either may be null: what one look found. */
+    record Finding(@Nullable Long uid, @Nullable SlurmVariables variables) {}
+
+    private final NodeParts parts;
+    private final @Nullable String slurmJobId;
+    private final Supplier<int[]> candidates;
+    private final Predicate<Finding> takeAndBeContent;
+    private Duration interval = FIRST_INTERVAL;
+    private @Nullable Future<?> next;
+    private boolean searching;
+    private boolean over;
+
+    /** With no Slurm job id, only the owner is sought. */
+    EnvironmentProbe(
+            NodeParts parts,
+            @Nullable String slurmJobId,
+            Supplier<int[]> candidates,
+            Predicate<Finding> takeAndBeContent) {
+        this.parts = parts;
+        this.slurmJobId = slurmJobId;
+        this.candidates = candidates;
+        this.takeAndBeContent = takeAndBeContent;
+    }
+
+    /** A task has started. */
+    void search() {
+        interval = FIRST_INTERVAL;
+        if (!searching && !over) {
+            searching = true;
+            lookAgain();
+        }
+    }
+
+    /** Looks at one process now. The future completes on the loop, whatever was found. */
+    CompletableFuture<Void> lookAt(int... pids) {
+        if (over) {
+            return CompletableFuture.completedFuture(null);
+        }
+        return parts.lookups()
+                .call(() -> read(pids))
+                .handleAsync(
+                        (finding, failure) -> {
+                            if (failure == null && !over && takeAndBeContent.test(finding)) {
+                                stop();
+                            }
+                            return null;
+                        },
+                        parts.loop().executor());
+    }
+
+    void stop() {
+        over = true;
+        if (next != null) {
+            next.cancel(false);
+        }
+    }
+
+    private void lookAgain() {
+        var unused = lookAt(candidates.get())
+                .thenRunAsync(
+                        () -> {
+                            searching = !over && interval.compareTo(LONGEST_INTERVAL) < 0;
+                            if (searching) {
+                                next = parts.after(interval, this::lookAgain);
+                                interval = Duration.ofNanos((long) (interval.toNanos() * GROWTH));
+                            }
+                        },
+                        parts.loop().executor());
+    }
+
+    private Finding read(int[] pids) {
+        Long owner = null;
+        for (int pid : pids) {
+            // The environment first: once it is the job's, the process has given up root if it ever will.
+            SlurmVariables variables =
+                    slurmJobId == null ? SlurmVariables.NONE : new SlurmVariables(ProcFiles.SYSTEM.environment(pid));
+            ProcessSample process = ProcFiles.SYSTEM.sample(pid);
+            if (owner == null && process != null && process.uid() != 0) {
+                owner = process.uid();
+            }
+            if (slurmJobId != null && variables.belongsTo(slurmJobId)) {
+                return new Finding(owner == null && process != null ? Long.valueOf(process.uid()) : owner, variables);
+            }
+        }
+        return new Finding(owner, null);
+    }
+}

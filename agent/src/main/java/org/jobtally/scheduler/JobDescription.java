@@ -1,0 +1,105 @@
+package org.jobtally.scheduler;
+
+import java.util.BitSet;
+import java.util.Objects;
+import org.jobtally.collect.JobFacts;
+import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.scheduler.discovery.JobPlace;
+import org.jobtally.scheduler.hooks.HookVariables;
+import org.jobtally.support.CpuList;
+import org.jspecify.annotations.Nullable;
+
+/** Weighs what is learnt of a job: its cgroup and the prolog count before its environment, the owner's claim. */
+final class JobDescription {
+    private final JobFacts facts;
+    private final NodeParts parts;
+    private @Nullable SlurmVariables prolog;
+    private @Nullable SlurmVariables claimed;
+    private @Nullable Long limitBytes;
+
+    JobDescription(JobPlace place, String jobId, int attempt, NodeParts parts) {
+        this.parts = parts;
+        String cluster = Objects.requireNonNullElse(parts.cluster().known(), ClusterName.UNNAMED);
+        facts = new JobFacts(place.scheduler(), cluster, parts.node(), jobId);
+        facts.attempt = attempt;
+        facts.uid = place.uid();
+        facts.arrayJobId = place.arrayJobId();
+        facts.arrayTaskId = place.arrayTaskId();
+    }
+
+    JobFacts facts() {
+        return facts;
+    }
+
+    boolean heardProlog() {
+        return prolog != null;
+    }
+
+    boolean hasEnvironment() {
+        return claimed != null;
+    }
+
+    void fromProlog(SlurmVariables variables) {
+        prolog = variables;
+        variables.describeAllocation(facts);
+        fromOwner(variables.uid());
+        facts.user = variables.user();
+        derive();
+    }
+
+    void fromEnvironment(SlurmVariables variables) {
+        SlurmVariables own = variables.forComponent(facts.jobId);
+        own.describeRequest(facts);
+        own.describeAllocation(facts);
+        if (prolog != null) {
+            prolog.describeAllocation(facts);
+        }
+        facts.cluster = Objects.requireNonNullElse(own.cluster(), facts.cluster);
+        claimed = own.resourcesOnly();
+        derive();
+    }
+
+    void fromOwner(@Nullable Long uid) {
+        if (facts.uid == null) {
+            facts.uid = uid;
+        }
+    }
+
+    /** A cgroup that has gone leaves the last values. */
+    void fromCgroup(Cgroup cgroup) {
+        BitSet cpuset = cgroup.cpuset();
+        Long limit = cgroup.requestBytes();
+        facts.cpuset = cpuset != null ? cpuset : facts.cpuset;
+        limitBytes = limit != null ? limit : limitBytes;
+        derive();
+    }
+
+    HookVariables forStartHooks() {
+        return new HookVariables(facts.scheduler, facts.cluster, facts.node, facts.jobId, facts.attempt)
+                .withAllocation(
+                        facts.uid,
+                        facts.user,
+                        facts.cpuset == null ? null : CpuList.format(facts.cpuset),
+                        facts.requestedBytes);
+    }
+
+    void derive() {
+        SlurmVariables asked = Objects.requireNonNullElse(claimed, SlurmVariables.NONE);
+        Integer inCpuset = facts.cpuset == null ? null : Integer.valueOf(facts.cpuset.cardinality());
+        // Where a site does not confine jobs to their cores, every cpuset is the whole node.
+        boolean confined = inCpuset != null && !parts.size().isAllCpus(inCpuset);
+        facts.allocatedCpus = confined || asked.cpusOnNode() == null ? inCpuset : asked.cpusOnNode();
+        boolean limited = limitBytes != null && !parts.size().isAllMemory(limitBytes);
+        facts.requestedBytes = limited ? limitBytes : asked.requestedBytes(facts.allocatedCpus);
+        facts.wholeNode = parts.size().isWhole(facts.allocatedCpus, facts.requestedBytes);
+        if (claimed != null) {
+            facts.memPerCpuBytes = claimed.bytesPerCpu(facts.allocatedCpus, limitBytes);
+            // With --mem=0, or where memory is not scheduled, the limit is the node's RealMemory and no request.
+            boolean askedForNone = !claimed.namesMemory() && !facts.usesGpus;
+            if (askedForNone && !facts.wholeNode && parts.size().mayBeRealMemory(facts.requestedBytes)) {
+                facts.requestedBytes = null;
+            }
+        }
+        facts.cluster = Objects.requireNonNullElse(parts.cluster().known(), facts.cluster);
+    }
+}

@@ -1,0 +1,37 @@
+package org.jobtally.scheduler;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.jobtally.collect.Collector;
+import org.jobtally.kernel.KernelLoop;
+import org.jobtally.kernel.cgroup.CgroupMounts;
+import org.jobtally.scheduler.hooks.SiteHooks;
+import org.jobtally.sensor.memory.CgroupMeters;
+import org.jobtally.store.local.Recorder;
+import org.jobtally.support.WorkerPool;
+
+/**
+ * What all of a node's jobs share.
+ *
+ * @param startedAt when the agent did
+ * @param lookups for reads that can hang, such as a process's environment
+ */
+record NodeParts(
+        String node,
+        ClusterName cluster,
+        NodeSize size,
+        Instant startedAt,
+        KernelLoop loop,
+        CgroupMounts mounts,
+        Collector collector,
+        CgroupMeters meters,
+        Recorder recorder,
+        SiteHooks hooks,
+        WorkerPool lookups) {
+
+    ScheduledFuture<?> after(Duration delay, Runnable task) {
+        return loop.executor().schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
+    }
+}

@@ -1,0 +1,240 @@
+package org.jobtally.scheduler;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jobtally.collect.JobFacts;
+import org.jobtally.support.SafeText;
+import org.jobtally.support.Sizes;
+import org.jspecify.annotations.Nullable;
+
+/** Slurm's variables, from a job's environment or a hook. A value that is malformed counts as unset. */
+final class SlurmVariables {
+    static final SlurmVariables NONE = new SlurmVariables(Map.of());
+
+    private static final int MAX_LABEL_CHARS = 256;
+    private static final int MAX_NODE_LIST_CHARS = 16 << 10;
+    private static final int MAX_COUNT = 1 << 24;
+    private static final long MAX_UID = 0xffff_fffeL;
+    private static final long MAX_MEBIBYTES = 1L << 32;
+    private static final String MEM_PER_CPU = "SLURM_MEM_PER_CPU";
+    private static final String MEM_PER_NODE = "SLURM_MEM_PER_NODE";
+    private static final List<String> MEMORY = List.of(MEM_PER_CPU, MEM_PER_NODE);
+    private static final Pattern REPEATED_COUNT = Pattern.compile("(\\d{1,6})(?:\\(x(\\d{1,6})\\))?");
+    private static final Pattern HET_GROUP_ID = Pattern.compile("SLURM_JOB_ID_HET_GROUP_(\\d{1,4})");
+
+    private final Map<String, String> variables;
+
+    SlurmVariables(Map<String, String> variables) {
+        this.variables = variables;
+    }
+
+    @Nullable
+    String jobId() {
+        return id("SLURM_JOB_ID");
+    }
+
+    @Nullable
+    String sluid() {
+        return matching("SLURM_JOB_SLUID", "\\w{1,32}");
+    }
+
+    @Nullable
+    Long uid() {
+        return number("SLURM_JOB_UID", 0, MAX_UID);
+    }
+
+    @Nullable
+    String user() {
+        return label("SLURM_JOB_USER");
+    }
+
+    @Nullable
+    String cluster() {
+        return matching("SLURM_CLUSTER_NAME", "\\w[\\w.-]{0,63}");
+    }
+
+    /** Slurm leaves it out of a first attempt's environment. */
+    int attempt() {
+        return Objects.requireNonNullElse(count("SLURM_RESTART_COUNT", 0), 0);
+    }
+
+    @Nullable
+    Integer waitStatus() {
+        Long status = number("SLURM_JOB_EXIT_CODE", 0, 0xffff);
+        return status == null ? null : Integer.valueOf(status.intValue());
+    }
+
+    @Nullable
+    Integer cpusOnNode() {
+        Integer cpus = count("SLURM_CPUS_ON_NODE", 1);
+        return cpus != null ? cpus : onThisNode("SLURM_JOB_CPUS_PER_NODE");
+    }
+
+    /** Null also for {@code --mem=0}, which sets no limit, and where a request is named both ways. */
+    @Nullable
+    Long requestedBytes(@Nullable Integer cpus) {
+        if (bytes(MEM_PER_CPU) == null) {
+            return bytes(MEM_PER_NODE);
+        }
+        return bytes(MEM_PER_NODE) == null ? bytesOfCpus(cpus) : null;
+    }
+
+    boolean namesMemory() {
+        return bytes(MEM_PER_CPU) != null || bytes(MEM_PER_NODE) != null;
+    }
+
+    /**
+     * Null unless the job asked per CPU. A job that another job submitted inherits that one's variable beside its own,
+     * and then only the limit tells which is which.
+     */
+    @Nullable
+    Long bytesPerCpu(@Nullable Integer cpus, @Nullable Long limitBytes) {
+        boolean own = bytes(MEM_PER_NODE) == null || (limitBytes != null && limitBytes.equals(bytesOfCpus(cpus)));
+        return own ? bytes(MEM_PER_CPU) : null;
+    }
+
+    /** Sets the details that only a job's own environment has. */
+    void describeRequest(JobFacts facts) {
+        facts.name = label("SLURM_JOB_NAME");
+        String arrayJobId = id("SLURM_ARRAY_JOB_ID");
+        String arrayTaskId = id("SLURM_ARRAY_TASK_ID");
+        if (arrayJobId != null && arrayTaskId != null) {
+            facts.arrayJobId = arrayJobId;
+            facts.arrayTaskId = arrayTaskId;
+        }
+        describeHetComponent(facts);
+        boolean ranksAsked = variables.containsKey("SLURM_NTASKS") || variables.containsKey("SLURM_NTASKS_PER_NODE");
+        Integer slots = onThisNode("SLURM_TASKS_PER_NODE");
+        // With no count asked for, Slurm offers mpirun a slot for each CPU, and how many it used is not known.
+        facts.tasks = ranksAsked ? slots : slots != null && slots > 1 ? null : Integer.valueOf(1);
+        facts.cpusPerTask = count("SLURM_CPUS_PER_TASK", 1);
+    }
+
+    /** Sets the details that the prolog has too, where they are given. */
+    void describeAllocation(JobFacts facts) {
+        facts.attempt = attempt();
+        facts.account = either(label("SLURM_JOB_ACCOUNT"), facts.account);
+        facts.partition = either(label("SLURM_JOB_PARTITION"), facts.partition);
+        facts.nodeCount = either(count("SLURM_JOB_NUM_NODES", 1), facts.nodeCount);
+        facts.nodeList = either(matching("SLURM_JOB_NODELIST", "[\\w.,\\[\\]-]+"), facts.nodeList);
+        facts.usesGpus |= label("SLURM_JOB_GPUS") != null
+                || label("SLURM_STEP_GPUS") != null
+                || count("SLURM_GPUS_ON_NODE", 1) != null;
+    }
+
+    /** Whether this is the environment of that job, which for a heterogeneous one may name the leader instead. */
+    boolean belongsTo(String jobId) {
+        return jobId.equals(jobId()) || hetOffsetOf(jobId) != null;
+    }
+
+    /** These variables as they apply to one component of a heterogeneous job. */
+    SlurmVariables forComponent(String jobId) {
+        Integer offset = hetOffsetOf(jobId);
+        if (offset == null) {
+            return this;
+        }
+        String suffix = "_HET_GROUP_" + offset;
+        Map<String, String> own = new HashMap<>(variables);
+        // The leader may have asked per node, and this component per CPU.
+        if (MEMORY.stream().anyMatch(name -> variables.containsKey(name + suffix))) {
+            MEMORY.forEach(own::remove);
+        }
+        variables.forEach((name, value) -> {
+            if (name.endsWith(suffix)) {
+                own.put(name.substring(0, name.length() - suffix.length()), value);
+            }
+        });
+        return new SlurmVariables(own);
+    }
+
+    /** A copy with only the variables that are read after the details are set, since an environment can be large. */
+    SlurmVariables resourcesOnly() {
+        Map<String, String> kept = new HashMap<>();
+        for (String name : MEMORY) {
+            kept.put(name, String.valueOf(number(name, 1, MAX_MEBIBYTES)));
+        }
+        kept.put("SLURM_CPUS_ON_NODE", String.valueOf(cpusOnNode()));
+        return new SlurmVariables(kept);
+    }
+
+    private void describeHetComponent(JobFacts facts) {
+        String leader = id("SLURM_JOB_ID_HET_GROUP_0");
+        Integer offset = hetOffsetOf(facts.jobId);
+        if (leader != null && offset != null) {
+            facts.hetJobId = leader;
+            facts.hetJobOffset = offset;
+        }
+    }
+
+    private @Nullable Integer hetOffsetOf(String jobId) {
+        for (Map.Entry<String, String> variable : variables.entrySet()) {
+            Matcher group = HET_GROUP_ID.matcher(variable.getKey());
+            if (variable.getValue().equals(jobId) && group.matches()) {
+                return Integer.valueOf(group.group(1));
+            }
+        }
+        return null;
+    }
+
+    /** This node's entry in a list such as {@code 2(x3),1}. */
+    private @Nullable Integer onThisNode(String name) {
+        int index = Objects.requireNonNullElse(count("SLURM_NODEID", 0), 0);
+        for (String entry : variables.getOrDefault(name, "").split(",", -1)) {
+            Matcher repeated = REPEATED_COUNT.matcher(entry);
+            if (!repeated.matches()) {
+                return null;
+            }
+            index -= repeated.group(2) == null ? 1 : Integer.parseInt(repeated.group(2));
+            if (index < 0) {
+                int count = Integer.parseInt(repeated.group(1));
+                return count > 0 ? Integer.valueOf(count) : null;
+            }
+        }
+        return null;
+    }
+
+    private @Nullable String label(String name) {
+        String value = variables.get(name);
+        return value == null || value.isEmpty() ? null : SafeText.truncate(value, MAX_LABEL_CHARS);
+    }
+
+    private @Nullable String id(String name) {
+        return matching(name, "\\d{1,10}");
+    }
+
+    private @Nullable String matching(String name, String regex) {
+        String value = variables.get(name);
+        return value != null && value.length() <= MAX_NODE_LIST_CHARS && value.matches(regex) ? value : null;
+    }
+
+    private @Nullable Long bytesOfCpus(@Nullable Integer cpus) {
+        Long perCpu = bytes(MEM_PER_CPU);
+        return perCpu != null && cpus != null && perCpu <= Long.MAX_VALUE / Math.max(cpus, 1)
+                ? Long.valueOf(perCpu * cpus)
+                : null;
+    }
+
+    private @Nullable Long bytes(String name) {
+        Long mebibytes = number(name, 1, MAX_MEBIBYTES);
+        return mebibytes == null ? null : Long.valueOf(mebibytes * Sizes.MIB);
+    }
+
+    private @Nullable Integer count(String name, int least) {
+        Long count = number(name, least, MAX_COUNT);
+        return count == null ? null : Integer.valueOf(count.intValue());
+    }
+
+    private @Nullable Long number(String name, long least, long most) {
+        String digits = matching(name, "\\d{1,18}");
+        long value = digits == null ? -1 : Long.parseLong(digits);
+        return value < least || value > most ? null : Long.valueOf(value);
+    }
+
+    private static <T> @Nullable T either(@Nullable T first, @Nullable T second) {
+        return first != null ? first : second;
+    }
+}

@@ -1,0 +1,66 @@
+package org.jobtally.scheduler.hooks;
+
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jobtally.model.NodeRecord;
+import org.jspecify.annotations.Nullable;
+
+/** What a site hook finds in its environment. An unknown value is left unset, and none is the job owner's text. */
+public final class HookVariables {
+    private final Map<String, String> variables = new TreeMap<>();
+
+    public HookVariables(String scheduler, String cluster, String node, String jobId, int attempt) {
+        set("SCHEDULER", scheduler);
+        set("CLUSTER", cluster);
+        set("NODE", node);
+        set("JOB_ID", jobId);
+        set("ATTEMPT", attempt);
+    }
+
+    /** The variables for the end of a job; {@code file} is null if its record could not be stored. */
+    public static HookVariables atEnd(NodeRecord record, @Nullable Path file) {
+        HookVariables end = new HookVariables(
+                        record.details().scheduler(), record.cluster(), record.node(), record.jobId(), record.attempt())
+                .withAllocation(
+                        record.uid(),
+                        record.user(),
+                        record.cpuset(),
+                        record.memory().requestedBytes());
+        end.set("RECORD", file);
+        end.set(
+                "OUTCOME",
+                record.outcome() == null ? null : record.outcome().name().toLowerCase(Locale.ROOT));
+        end.set("PEAK_BYTES", record.memory().peakBytes());
+        end.set("CGROUP_PEAK_BYTES", record.memory().cgroupPeakBytes());
+        end.set("OOM_KILLS", record.oomKills());
+        end.setDecimal("ELAPSED_SECONDS", "%.3f", record.elapsedSeconds());
+        end.setDecimal("CPU_SECONDS", "%.3f", record.cpu().seconds());
+        end.setDecimal("WASTED_BYTE_SECONDS", "%.0f", record.memory().wastedByteSeconds());
+        return end;
+    }
+
+    public HookVariables withAllocation(
+            @Nullable Long uid, @Nullable String user, @Nullable String cpuset, @Nullable Long requestedBytes) {
+        set("UID", uid);
+        set("USER", user);
+        set("CPUSET", cpuset);
+        set("REQUESTED_BYTES", requestedBytes);
+        return this;
+    }
+
+    Map<String, String> asMap() {
+        return Map.copyOf(variables);
+    }
+
+    private void setDecimal(String name, String format, @Nullable Double value) {
+        set(name, value == null ? null : String.format(Locale.ROOT, format, value));
+    }
+
+    private void set(String name, @Nullable Object value) {
+        if (value != null) {
+            variables.put("JOBTALLY_" + name, value.toString().replace("\0", ""));
+        }
+    }
+}

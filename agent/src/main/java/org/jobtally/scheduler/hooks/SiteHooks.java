@@ -1,0 +1,145 @@
+package org.jobtally.scheduler.hooks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jobtally.support.Log;
+import org.jobtally.support.WorkerPool;
+import org.jobtally.support.config.Config;
+import org.jobtally.support.config.Key;
+
+/** Runs the executables in {@code job-start.d} and {@code job-end.d}, by name, one after another for each job. */
+public final class SiteHooks implements AutoCloseable {
+    public static final Key<Path> DIRECTORY =
+            Key.path("hooks_dir", "/etc/jobtally", "The directory that holds job-start.d and job-end.d.");
+    public static final Key<Duration> TIMEOUT =
+            Key.duration("hook_timeout", "30s", "How long one site hook may run before it is killed.");
+    public static final List<Key<?>> KEYS = List.of(DIRECTORY, TIMEOUT);
+
+    private static final String START = "job-start.d";
+    private static final String END = "job-end.d";
+    private static final String UNTRUSTED = "it and its directory must be root's, and writable by nobody else";
+    private static final int JOBS_AT_ONCE = 8;
+    private static final int MAX_WAITING_JOBS = 1024;
+    private static final int MAX_HOOKS = 64;
+    private static final int WRITABLE_BY_GROUP_OR_OTHERS = 0b000_010_010;
+    private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(2);
+    private static final Pattern LEFTOVER = Pattern.compile("\\..*|.*(~|\\.dpkg-\\w+|\\.rpm(new|save|orig))");
+
+    private final Path directory;
+    private final Duration timeout;
+    private final WorkerPool starts = new WorkerPool("start-hooks", JOBS_AT_ONCE, MAX_WAITING_JOBS);
+    private final WorkerPool ends = new WorkerPool("end-hooks", JOBS_AT_ONCE, MAX_WAITING_JOBS);
+    private final AtomicLong failures = new AtomicLong();
+
+    public SiteHooks(Config config) {
+        directory = config.get(DIRECTORY);
+        timeout = config.get(TIMEOUT);
+    }
+
+    /** The future completes when the hooks are over, however they did. */
+    public CompletableFuture<Void> jobStarted(HookVariables variables) {
+        return queue(starts, START, variables, () -> "");
+    }
+
+    /** Each hook gets the summary on stdin. */
+    public CompletableFuture<Void> jobEnded(HookVariables variables, Supplier<String> summary) {
+        return queue(ends, END, variables, summary);
+    }
+
+    /** Each hook that would not be run, and why. It blocks. */
+    public List<String> problems() {
+        List<String> problems = new ArrayList<>();
+        for (String name : List.of(START, END)) {
+            try {
+                for (Path hook : hooksIn(directory.resolve(name))) {
+                    if (!isTrusted(hook)) {
+                        problems.add(hook + " is not run: " + UNTRUSTED);
+                    }
+                }
+            } catch (IOException e) {
+                problems.add("cannot list " + directory.resolve(name) + ": " + e);
+            }
+        }
+        return problems;
+    }
+
+    /** Hooks that failed, hung, or were not run. */
+    public long failures() {
+        return failures.get();
+    }
+
+    @Override
+    public void close() {
+        starts.close(CLOSE_PATIENCE);
+        ends.close(CLOSE_PATIENCE);
+    }
+
+    private CompletableFuture<Void> queue(
+            WorkerPool lane, String name, HookVariables variables, Supplier<String> input) {
+        Map<String, String> environment = variables.asMap();
+        String job = " for job " + environment.get("JOBTALLY_JOB_ID");
+        return lane.call(() -> {
+                    for (Path hook : hooksIn(directory.resolve(name))) {
+                        String problem = isTrusted(hook)
+                                ? HookProcess.run(hook, environment, input.get(), timeout)
+                                : "was not run: " + UNTRUSTED;
+                        if (problem != null) {
+                            fail("the hook " + hook + job + " " + problem);
+                        }
+                    }
+                    return true;
+                })
+                .handle((done, e) -> {
+                    if (e != null) {
+                        fail("the hooks in " + name + job + " were not run: " + e);
+                    }
+                    return null;
+                });
+    }
+
+    private List<Path> hooksIn(Path hooks) throws IOException {
+        try (Stream<Path> files = Files.list(hooks)) {
+            List<Path> found = files.filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
+                    .filter(file -> !LEFTOVER.matcher(String.valueOf(file.getFileName()))
+                            .matches())
+                    .sorted()
+                    .toList();
+            if (found.size() > MAX_HOOKS) {
+                fail("only the first " + MAX_HOOKS + " hooks in " + hooks + " are run");
+            }
+            return found.subList(0, Math.min(found.size(), MAX_HOOKS));
+        } catch (NoSuchFileException e) {
+            return List.of();
+        }
+    }
+
+    /** Whoever can change a hook could run anything as the agent. */
+    private static boolean isTrusted(Path hook) throws IOException {
+        Object self = Files.getAttribute(Path.of("/proc/self"), "unix:uid");
+        for (Path path :
+                List.of(hook, hook.resolveSibling("."), hook.toRealPath().resolveSibling("."))) {
+            Object owner = Files.getAttribute(path, "unix:uid");
+            int mode = (Integer) Files.getAttribute(path, "unix:mode");
+            if (!(owner.equals(0) || owner.equals(self)) || (mode & WRITABLE_BY_GROUP_OR_OTHERS) != 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void fail(String message) {
+        failures.incrementAndGet();
+        Log.warn(message);
+    }
+}

@@ -1,0 +1,22 @@
+package org.jobtally.sensor;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cgroup's figures since the job's start; null where the kernel does not give one.
+ *
+ * @param peakBytes the most that was needed, without cache that could be dropped; errs high
+ * @param peakAtLeastBytes the largest anonymous and shared memory of one reading
+ * @param cacheBytes the most page cache seen, shared memory left out
+ */
+public record MeterReading(
+        @Nullable Long peakBytes,
+        @Nullable Long peakAtLeastBytes,
+        @Nullable Long cgroupPeakBytes,
+        @Nullable Long cacheBytes,
+        @Nullable Long sharedBytes,
+        @Nullable Long cpuNanos,
+        @Nullable Long oomKills) {
+
+    public static final MeterReading UNKNOWN = new MeterReading(null, null, null, null, null, null, null);
+}

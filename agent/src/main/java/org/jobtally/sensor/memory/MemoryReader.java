@@ -1,0 +1,97 @@
+package org.jobtally.sensor.memory;
+
+import java.util.Objects;
+import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.kernel.cgroup.KernelFile;
+import org.jobtally.kernel.cgroup.NodeMemory;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the readings of one cgroup. */
+final class MemoryReader {
+    /**
+     * The most shared memory that one CPU is taken to fill per nanosecond in the kernel. v2 counts no event for it, as
+     * it does for page faults.
+     */
+    static final long BYTES_PER_SYSTEM_NANO = 4;
+
+    private static final double NEAR_LIMIT = 0.9;
+
+    private final Cgroup cgroup;
+    private final NodeMemory node;
+    private final MappedFiles mappedFiles;
+
+    MemoryReader(Cgroup cgroup, NodeMemory node) {
+        this.cgroup = cgroup;
+        this.node = node;
+        this.mappedFiles = new MappedFiles(cgroup);
+    }
+
+    /** Null if the cgroup has no memory controller, or goes during the reading. */
+    @Nullable
+    MemoryReading read() {
+        // These come first: if this thread now waits for a CPU, what happens meanwhile falls in the next interval.
+        Long highWater = cgroup.peakBytes();
+        Long systemNanos = cgroup.isV2() ? cgroup.systemNanos() : null;
+        long hugeOnNode = cgroup.isV2() ? 0 : node.hugeBytesAllocated();
+        Long usageBefore = usage();
+        KernelFile stat = cgroup.file("memory", "memory.stat");
+        Long usage = usage();
+        Long anonymous = stat.number(cgroup.isV2() ? "anon" : "total_rss");
+        Long files = stat.number(cgroup.isV2() ? "file" : "total_cache");
+        if (usageBefore == null || usage == null || anonymous == null || files == null) {
+            return null;
+        }
+        long shared = stat.sum(cgroup.isV2() ? "shmem" : "total_shmem");
+        long cache = Math.max(0, files - shared);
+        long droppableFiles = droppableFiles(stat, shared, cache);
+        // Directory entries, inodes and buffer heads go with the cache. v1 does not tell them from other kernel memory.
+        long droppable = droppableFiles + stat.sum("slab_reclaimable");
+        long swap = cgroup.isV2()
+                ? Objects.requireNonNullElse(
+                        cgroup.file("memory", "memory.swap.current").number(), 0L)
+                : stat.sum("total_swap");
+        // Usage holds every kind of kernel memory, named or not, but it is read at another instant than the cache.
+        long need = Math.max(anonymous + files - droppableFiles, Math.min(usageBefore, usage) - droppable) + swap;
+        Long limit = stat.number("hierarchical_memory_limit");
+        return new MemoryReading(
+                highWater,
+                usage,
+                need,
+                anonymous + shared,
+                droppable,
+                cache,
+                shared,
+                swap,
+                // v1 does not count a cgroup's huge pages as they come and go, so any on the node may be this job's.
+                cgroup.isV2() ? gainedOnV2(stat, systemNanos) : bytes(stat.number("total_pgpgin"), hugeOnNode),
+                bytes(stat.number("total_pgpgout"), hugeOnNode - stat.sum("total_rss_huge")),
+                bytes(stat.number("pgsteal"), 0),
+                limit != null && highWater != null && highWater > limit * NEAR_LIMIT);
+    }
+
+    private long droppableFiles(KernelFile stat, long shared, long cache) {
+        long mapped = stat.sum(cgroup.isV2() ? "file_mapped" : "total_mapped_file");
+        // Locked pages and ramfs are cache too, but on no list that reclaim takes from.
+        long reclaimable = cgroup.isV2()
+                ? stat.sum("active_file", "inactive_file")
+                : stat.sum("total_active_file", "total_inactive_file");
+        return Math.max(0, Math.min(reclaimable, cache - mappedFiles.bytes(mapped, shared, cache)));
+    }
+
+    private @Nullable Long gainedOnV2(KernelFile stat, @Nullable Long systemNanos) {
+        long hugeBytes = stat.sum("thp_fault_alloc", "thp_collapse_alloc") * node.hugePageBytes();
+        return systemNanos == null
+                ? null
+                : bytes(stat.number("pgfault"), hugeBytes + systemNanos * BYTES_PER_SYSTEM_NANO);
+    }
+
+    /** A huge page counts as one event, so its bytes come on top. */
+    private @Nullable Long bytes(@Nullable Long events, long moreBytes) {
+        return events == null ? null : events * node.pageBytes() + moreBytes;
+    }
+
+    private @Nullable Long usage() {
+        return cgroup.file("memory", cgroup.isV2() ? "memory.current" : "memory.usage_in_bytes")
+                .number();
+    }
+}

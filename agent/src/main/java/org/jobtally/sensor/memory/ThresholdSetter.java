@@ -1,0 +1,62 @@
+package org.jobtally.sensor.memory;
+
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jobtally.kernel.KernelLoop;
+import org.jobtally.support.WorkerPool;
+
+/** Sets one job's {@link ThresholdAlarm}s, off the loop, once its usage has stayed in one band for a while. */
+final class ThresholdSetter implements Alarm.Setter {
+    private static final long MIN_CALM_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long MAX_CALM_NANOS = TimeUnit.SECONDS.toNanos(16);
+    /** An alarm that rings sooner was not worth setting, so the next one waits twice as long. */
+    private static final long WORTHWHILE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private final Path memory;
+    private final KernelLoop loop;
+    private final WorkerPool lane;
+    private long calmNeededNanos = MIN_CALM_NANOS;
+    private long calmSinceNanos = System.nanoTime();
+    private long calmUsageBytes;
+    private boolean wasSet;
+
+    ThresholdSetter(Path memory, KernelLoop loop, WorkerPool lane) {
+        this.memory = memory;
+        this.loop = loop;
+        this.lane = lane;
+    }
+
+    @Override
+    public boolean isQuiet(MemoryReading before, MemoryReading now, long roomBytes) {
+        long calmNanos = System.nanoTime() - calmSinceNanos;
+        if (wasSet) {
+            calmNeededNanos =
+                    calmNanos < WORTHWHILE_NANOS ? Math.min(2 * calmNeededNanos, MAX_CALM_NANOS) : MIN_CALM_NANOS;
+        }
+        if (wasSet || Math.abs(now.usageBytes() - calmUsageBytes) > roomBytes / 2) {
+            wasSet = false;
+            calmSinceNanos = System.nanoTime();
+            calmUsageBytes = now.usageBytes();
+            return false;
+        }
+        return calmNanos >= calmNeededNanos;
+    }
+
+    @Override
+    public CompletableFuture<Alarm> set(MemoryReading now, long roomBytes, Runnable ring) {
+        wasSet = true;
+        calmSinceNanos = System.nanoTime();
+        return lane.call(() -> new ThresholdAlarm(memory, now, roomBytes / 2))
+                .whenCompleteAsync((alarm, failure) -> {}, loop.executor())
+                .thenApply(alarm -> {
+                    try {
+                        alarm.listen(loop, ring);
+                        return alarm;
+                    } catch (RuntimeException e) {
+                        alarm.close();
+                        throw e;
+                    }
+                });
+    }
+}

@@ -1,0 +1,193 @@
+package org.jobtally.server;
+
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ScheduledExecutorService;
+import org.jobtally.cli.run.AgentRuns;
+import org.jobtally.collect.Collector;
+import org.jobtally.kernel.KernelLoop;
+import org.jobtally.kernel.Libc;
+import org.jobtally.kernel.events.KernelListener;
+import org.jobtally.kernel.events.Refusal;
+import org.jobtally.report.tasks.TaskRows;
+import org.jobtally.scheduler.SchedulerJobs;
+import org.jobtally.sensor.memory.CgroupMeters;
+import org.jobtally.server.api.AgentStatus;
+import org.jobtally.server.api.JobList;
+import org.jobtally.server.api.KnownJobs;
+import org.jobtally.server.api.QueryRoutes;
+import org.jobtally.server.api.Viewers;
+import org.jobtally.server.http.HttpLimits;
+import org.jobtally.server.http.HttpServer;
+import org.jobtally.server.http.Response;
+import org.jobtally.server.http.Route;
+import org.jobtally.server.http.SocketFile;
+import org.jobtally.server.metrics.Metrics;
+import org.jobtally.server.metrics.ScrapeGuard;
+import org.jobtally.store.JobSource;
+import org.jobtally.store.archive.Archive;
+import org.jobtally.store.archive.ArchiveSource;
+import org.jobtally.store.clickhouse.ClickHouseExport;
+import org.jobtally.store.clickhouse.ClickHouseSource;
+import org.jobtally.store.local.Recorder;
+import org.jobtally.support.Log;
+import org.jobtally.support.config.Config;
+import org.jobtally.support.config.ListenAddress;
+import org.jobtally.support.config.SiteKeys;
+
+/**
+ * The whole pipeline, joined in one place:
+ *
+ * <pre>
+ * kernel listener ─┐                         ┌─> archive, ClickHouse
+ *                  ├─> collector ─> recorder ┤
+ * scheduler's jobs ┘                         └─> metrics, the socket's routes
+ * </pre>
+ */
+public final class Agent {
+    private final AgentSettings settings;
+    private final Config config;
+    private final String version;
+    private final Instant start = Instant.now();
+    private final Teardown parts;
+    private final PartHealth health = new PartHealth();
+    private final List<Route> socketRoutes = new ArrayList<>();
+
+    /** What the routes read on this node. A login node has no jobs of its own, and no kernel loop. */
+    private record Local(ScheduledExecutorService loop, List<JobSource> sources, JobList jobs, Metrics metrics) {}
+
+    private Agent(AgentSettings settings, String version, Teardown parts) {
+        this.settings = settings;
+        this.config = settings.config();
+        this.version = version;
+        this.parts = parts;
+    }
+
+    /** Returns once a signal has stopped the agent. A failure to start is one clear line. */
+    public static void runUntilStopped(AgentSettings settings, String version) throws IOException, Refusal {
+        ServiceNotifier notifier =
+                new ServiceNotifier(System.getenv(), ProcessHandle.current().pid());
+        try (StopSignal signal = new StopSignal();
+                Teardown parts = new Teardown()) {
+            new Agent(settings, version, parts).start(notifier);
+            signal.await();
+            notifier.stopping();
+        }
+    }
+
+    private void start(ServiceNotifier notifier) throws IOException, Refusal {
+        if (settings.collects() && Libc.geteuid() != 0) {
+            throw new IOException("the agent needs root to hear the kernel; on a login node, use --no-collect");
+        }
+        HttpServer server = parts.add(new HttpServer(HttpLimits.DEFAULT));
+        health.of(server);
+        health.figures().addAll(ProcessHealth.figures(start, version));
+        Local local = settings.collects() ? collect() : answerOnly(server);
+        parts.add(server::stopListening);
+        AgentStatus status = serve(server, local);
+
+        String line = "agent " + version + " is ready on " + status.node()
+                + (status.collecting() ? "" : ", not collecting") + "; socket " + config.get(SiteKeys.SOCKET)
+                + (status.listen() == null ? "" : "; metrics on " + status.listen());
+        Log.info(line);
+        notifier.ready(line);
+        notifier.feedWatchdog(local.loop(), server.executor());
+    }
+
+    private Local collect() throws IOException, Refusal {
+        KernelLoop loop = parts.add(KernelLoop.start());
+        CgroupMeters meters = parts.add(new CgroupMeters(loop));
+        Collector collector = new Collector(loop.executor(), settings.collector());
+        // The sinks start once the state directory is locked, and stop after the recorder has given them its last job.
+        Teardown sinks = parts.add(new Teardown());
+        Recorder recorder = parts.add(Recorder.open(loop.executor(), settings.store()));
+        SocketFile.prepare(config.get(SiteKeys.SOCKET));
+        if (settings.archive().isPresent()) {
+            Archive archive = sinks.add(Archive.start(settings.archive().get()));
+            recorder.onStored(archive::add);
+            archive.publishRunning(loop.executor(), collector::jobs, TaskRows::of);
+            health.of(archive);
+        }
+        startExport(sinks).ifPresent(export -> recorder.onStored(export::add));
+
+        SchedulerJobs scheduler = parts.add(new SchedulerJobs(config, loop, collector, meters, recorder));
+        health.of(collector);
+        health.of(recorder);
+        health.of(scheduler);
+        RunningJobs running = new RunningJobs(loop.executor(), collector, recorder);
+        JobList jobs = new JobList(running::records);
+        Metrics metrics = new Metrics(config, start, running::samples, health.figures());
+        recorder.onEnded(jobs::ended);
+        recorder.onEnded(metrics::ended);
+
+        parts.add(KernelListener.start(loop, collector));
+        scheduler.start();
+        loop.runAndWait(recorder::closeAbandoned);
+        socketRoutes.addAll(scheduler.routes());
+        socketRoutes.addAll(new AgentRuns(config, loop.executor(), collector).routes());
+        return new Local(loop.executor(), List.of(running, recorder.source()), jobs, metrics);
+    }
+
+    private Local answerOnly(HttpServer server) throws IOException {
+        SocketFile.prepare(config.get(SiteKeys.SOCKET));
+        // It has nothing to send, but it applies the server's retention.
+        startExport(parts);
+        Metrics metrics = new Metrics(config, start, samples -> {}, health.figures());
+        return new Local(server.executor(), List.of(), new JobList((viewer, records) -> {}), metrics);
+    }
+
+    private Optional<ClickHouseExport> startExport(Teardown owner) {
+        return settings.clickHouse().map(server -> {
+            ClickHouseExport export = owner.add(new ClickHouseExport(server, config.get(SiteKeys.STATE_DIR)));
+            export.start();
+            health.of(export);
+            return export;
+        });
+    }
+
+    /** The socket comes last, so that whoever finds it finds a ready agent. */
+    private AgentStatus serve(HttpServer server, Local local) throws IOException {
+        Liveness liveness = new Liveness(local.loop());
+        Route healthz = Route.get("/healthz", request -> liveness.check());
+        Route.Handler scrape = request -> local.metrics().scrape();
+        Route metrics = Route.get(
+                "/metrics", settings.tcp().map(tcp -> tcp.guarding(scrape)).orElse(scrape));
+        String listen = null;
+        if (settings.tcp().isPresent()) {
+            ScrapeGuard tcp = settings.tcp().get();
+            int port = server.serve(tcp.address(), tcp.tls(), List.of(metrics, healthz));
+            listen = new ListenAddress(tcp.address().getHostString(), port).toString();
+        }
+
+        KnownJobs known = new KnownJobs(local.sources(), clusterSources());
+        Viewers viewers = new Viewers(config.get(SiteKeys.ADMIN_GROUP).orElse(null));
+        AgentStatus status = new AgentStatus(
+                AgentStatus.SCHEMA,
+                version,
+                SiteKeys.node(config),
+                settings.collects(),
+                start,
+                listen,
+                known.locations());
+        socketRoutes.addAll(new QueryRoutes(known, local.jobs(), viewers::of).routes());
+        socketRoutes.add(
+                Route.get("/v1/status", request -> Response.json(status).now()));
+        socketRoutes.add(Route.get("/metrics", scrape).forRootOnly());
+        socketRoutes.add(healthz);
+        server.serve(config.get(SiteKeys.SOCKET), socketRoutes);
+        return status;
+    }
+
+    /** On a compute node the commands read the archive themselves, so a hung mount holds none of the agent's threads. */
+    private List<JobSource> clusterSources() {
+        List<JobSource> sources = new ArrayList<>();
+        settings.clickHouse().ifPresent(server -> sources.add(new ClickHouseSource(server)));
+        if (!settings.collects()) {
+            config.get(SiteKeys.ARCHIVE_DIR).ifPresent(directory -> sources.add(new ArchiveSource(directory)));
+        }
+        return sources;
+    }
+}

@@ -1,0 +1,159 @@
+package org.jobtally.server;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jobtally.collect.Collector;
+import org.jobtally.collect.LiveProcess;
+import org.jobtally.collect.TrackedJob;
+import org.jobtally.model.JobId;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.ProcessRow;
+import org.jobtally.model.TaskRow;
+import org.jobtally.model.merge.Findings;
+import org.jobtally.report.tasks.TaskRows;
+import org.jobtally.server.metrics.JobSample;
+import org.jobtally.store.JobSource;
+import org.jobtally.store.Progress;
+import org.jobtally.store.Viewer;
+import org.jobtally.store.WasteQuery;
+import org.jobtally.store.WasteTable;
+import org.jobtally.store.WasteTally;
+import org.jobtally.store.local.Recorder;
+import org.jspecify.annotations.Nullable;
+
+/** The scheduler's jobs that run on this node, for threads that may wait. The kernel loop is asked a batch at a time. */
+final class RunningJobs implements JobSource {
+    /** Few enough to hold the loop only briefly, and to keep their records small in the heap. */
+    private static final int BATCH_JOBS = 32;
+
+    private static final long PATIENCE_SECONDS = 10;
+
+    private final Executor loop;
+    private final Collector collector;
+    private final Recorder recorder;
+    private final ScrapeSchedule<TrackedJob> schedule = new ScrapeSchedule<>(TrackedJob::revision, System::nanoTime);
+
+    RunningJobs(Executor loop, Collector collector, Recorder recorder) {
+        this.loop = loop;
+        this.collector = collector;
+        this.recorder = recorder;
+    }
+
+    @Override
+    public String location() {
+        return "the running jobs";
+    }
+
+    @Override
+    public void find(JobId id, Viewer viewer, Findings findings) throws IOException {
+        read(select(id, viewer), job -> job.snapshot(true), findings::record);
+    }
+
+    @Override
+    public void processes(NodeRecord record, Viewer viewer, Consumer<ProcessRow> rows) throws IOException {
+        for (TrackedJob job : select(job -> viewer.sees(job.facts().uid)
+                && job.facts().node.equals(record.node())
+                && job.facts().jobId.equals(record.jobId())
+                && job.start().equals(record.start()))) {
+            recorder.rows(job, record, rows);
+        }
+    }
+
+    /** Only ended jobs are ranked. */
+    @Override
+    public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) {
+        return new WasteTally(query, viewer, progress).table();
+    }
+
+    @Override
+    public void tasks(@Nullable JobId id, Viewer viewer, Consumer<TaskRow> rows) throws IOException {
+        read(select(id, viewer), TaskRows::of, found -> found.forEach(rows));
+    }
+
+    void records(Viewer viewer, Consumer<NodeRecord> records) throws IOException {
+        read(select(null, viewer), job -> job.snapshot(false), records);
+    }
+
+    /** Gives those whose figures may have moved since the last call. */
+    void samples(Consumer<JobSample> samples) throws IOException {
+        List<TrackedJob> jobs = select(null, Viewer.ALL);
+        read(jobs, schedule::isDue, RunningJobs::sample, samples);
+        loop.execute(() -> schedule.forgetAllBut(jobs));
+    }
+
+    private static CompletableFuture<JobSample> sample(TrackedJob job) {
+        return job.snapshot(false).thenCombine(job.liveProcesses(), (record, processes) -> {
+            long rssBytes = 0;
+            long vmBytes = 0;
+            for (LiveProcess process : processes) {
+                rssBytes += process.rssBytes();
+                vmBytes += process.vmBytes();
+            }
+            return new JobSample(record, rssBytes, vmBytes);
+        });
+    }
+
+    private List<TrackedJob> select(@Nullable JobId id, Viewer viewer) throws IOException {
+        return select(job -> viewer.sees(job.facts().uid)
+                && (id == null || id.matches(job.facts().jobId, job.facts().details())));
+    }
+
+    /** A job of {@code run} is its caller's alone, and its processes count in the job around it. */
+    private List<TrackedJob> select(Predicate<TrackedJob> wanted) throws IOException {
+        return await(CompletableFuture.supplyAsync(
+                () -> collector.jobs().stream()
+                        .filter(job -> job.facts().isScheduled())
+                        .filter(wanted)
+                        .toList(),
+                loop));
+    }
+
+    private <T> void read(List<TrackedJob> jobs, Function<TrackedJob, CompletableFuture<T>> view, Consumer<T> results)
+            throws IOException {
+        read(jobs, job -> true, view, results);
+    }
+
+    private <T> void read(
+            List<TrackedJob> jobs,
+            Predicate<TrackedJob> due,
+            Function<TrackedJob, CompletableFuture<T>> view,
+            Consumer<T> results)
+            throws IOException {
+        for (int from = 0; from < jobs.size(); from += BATCH_JOBS) {
+            List<TrackedJob> batch = jobs.subList(from, Math.min(jobs.size(), from + BATCH_JOBS));
+            // Asking from the loop, and waiting once for all, costs two wake-ups a batch.
+            await(CompletableFuture.completedFuture(batch)
+                            .thenComposeAsync(
+                                    some -> viewAll(some.stream().filter(due).toList(), view), loop))
+                    .forEach(results);
+        }
+    }
+
+    private <T> CompletableFuture<List<T>> viewAll(
+            List<TrackedJob> batch, Function<TrackedJob, CompletableFuture<T>> view) {
+        List<CompletableFuture<T>> views = batch.stream().map(view).toList();
+        return CompletableFuture.allOf(views.toArray(CompletableFuture[]::new))
+                .thenApply(done -> views.stream().map(CompletableFuture::join).toList());
+    }
+
+    private static <T> T await(CompletableFuture<T> work) throws IOException {
+        try {
+            return work.get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+        } catch (ExecutionException e) {
+            throw new IOException("cannot read the running jobs: " + e.getCause(), e);
+        } catch (TimeoutException e) {
+            throw new IOException("the running jobs could not be read within " + PATIENCE_SECONDS + " s", e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("interrupted", e);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+package org.jobtally.server.api;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jobtally.model.JobId;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.TaskRow;
+import org.jobtally.model.merge.Attempt;
+import org.jobtally.model.merge.Findings;
+import org.jobtally.model.merge.FoundJobs;
+import org.jobtally.model.merge.GroupReport;
+import org.jobtally.report.Format;
+import org.jobtally.report.Reports;
+import org.jobtally.server.http.HttpFailure;
+import org.jobtally.server.http.Peer;
+import org.jobtally.server.http.Request;
+import org.jobtally.server.http.Response;
+import org.jobtally.server.http.Route;
+import org.jobtally.store.JobSource;
+import org.jobtally.store.Progress;
+import org.jobtally.store.Viewer;
+import org.jobtally.store.WasteQuery;
+import org.jobtally.support.Json;
+
+/** The reading routes. Another user's job is answered as one that does not exist. */
+public final class QueryRoutes {
+    private interface Answer {
+        void write(Viewer viewer, OutputStream out) throws IOException;
+    }
+
+    private final JobSource source;
+    private final JobList list;
+    private final Function<Peer, Viewer> viewers;
+    private final RecordFinder finder;
+
+    /** @param viewers may block */
+    public QueryRoutes(JobSource source, JobList list, Function<Peer, Viewer> viewers) {
+        this.source = source;
+        this.list = list;
+        this.viewers = viewers;
+        finder = new RecordFinder(source);
+    }
+
+    public List<Route> routes() {
+        return List.of(
+                Route.get("/v1/jobs", this::jobs),
+                Route.get("/v1/jobs/{id}", this::report),
+                Route.get("/v1/jobs/{id}/records", this::records),
+                Route.get("/v1/jobs/{id}/processes", this::processes),
+                Route.get("/v1/tasks", this::tasks),
+                Route.get("/v1/waste", this::waste));
+    }
+
+    private CompletableFuture<Response> jobs(Request request) {
+        return answer(request, Response.JSON, (viewer, out) -> Json.writeLine(list.seenBy(viewer), out));
+    }
+
+    private CompletableFuture<Response> report(Request request) {
+        JobId id = jobId(request.required("id"));
+        Format format = choice(request, "format", Format.JSON);
+        return answer(request, contentType(format), (viewer, out) -> {
+            FoundJobs found = found(id, viewer);
+            if (found.attempts().size() == 1) {
+                Reports.write(format, found.reports().get(0), out, false);
+            } else {
+                Reports.write(format, GroupReport.of(List.of(found)), out, false);
+            }
+        });
+    }
+
+    private CompletableFuture<Response> records(Request request) {
+        JobId id = jobId(request.required("id"));
+        return answer(request, Response.JSON_LINES, (viewer, out) -> {
+            Consumer<FoundLine> lines = lines(out);
+            source.find(id, viewer, new Findings() {
+                @Override
+                public void record(NodeRecord record) {
+                    lines.accept(new FoundLine(record, null));
+                }
+
+                @Override
+                public void problem(String message) {
+                    lines.accept(new FoundLine(null, message));
+                }
+            });
+        });
+    }
+
+    private CompletableFuture<Response> processes(Request request) {
+        JobId id = jobId(request.required("id"));
+        if (request.optional("node") != null) {
+            RecordFinder.Which which = new RecordFinder.Which(
+                    request.required("job_id"), request.required("node"), instant(request.required("start")));
+            return answer(request, Response.JSON_LINES, (viewer, out) -> {
+                source.processes(finder.find(id, viewer, which).orElseThrow(() -> noSuchJob(id)), viewer, lines(out));
+            });
+        }
+        return answer(request, Response.JSON_LINES, (viewer, out) -> {
+            for (Attempt attempt : found(id, viewer).attempts()) {
+                for (NodeRecord record : attempt.records()) {
+                    source.processes(record, viewer, lines(out));
+                }
+            }
+        });
+    }
+
+    private CompletableFuture<Response> tasks(Request request) {
+        String job = request.optional("job");
+        JobId id = job == null ? null : jobId(job);
+        return answer(request, Response.JSON, (viewer, out) -> {
+            List<TaskRow> rows = new ArrayList<>();
+            source.tasks(id, viewer, rows::add);
+            if (id != null && rows.isEmpty()) {
+                throw HttpFailure.notFound("no running job " + id + " that you may see");
+            }
+            Json.writeLine(new TaskList(TaskList.SCHEMA, rows), out);
+        });
+    }
+
+    private CompletableFuture<Response> waste(Request request) {
+        Format format = choice(request, "format", Format.JSON);
+        String since = request.optional("since");
+        long limit = Objects.requireNonNullElse(request.optionalLong("limit"), (long) WasteQuery.DEFAULT_LIMIT);
+        if (limit < 1 || limit > WasteQuery.MAX_LIMIT) {
+            throw HttpFailure.badRequest("the limit must be from 1 to " + WasteQuery.MAX_LIMIT);
+        }
+        WasteQuery query = new WasteQuery(
+                choice(request, "by", WasteQuery.By.COMMAND), since == null ? null : instant(since), (int) limit);
+        return answer(request, contentType(format), (viewer, out) -> {
+            Reports.write(format, source.waste(query, viewer, Progress.NONE), out, false);
+        });
+    }
+
+    private CompletableFuture<Response> answer(Request request, String contentType, Answer answer) {
+        Peer peer = request.peer();
+        return Response.streamed(contentType, out -> answer.write(viewers.apply(peer), out))
+                .now();
+    }
+
+    private FoundJobs found(JobId id, Viewer viewer) throws IOException {
+        FoundJobs found = new FoundJobs(id);
+        source.find(id, viewer, found);
+        if (found.attempts().isEmpty()) {
+            throw noSuchJob(id);
+        }
+        return found;
+    }
+
+    private HttpFailure noSuchJob(JobId id) {
+        return HttpFailure.notFound("no job " + id + " that you may see; looked in " + source.location());
+    }
+
+    private static <T> Consumer<T> lines(OutputStream out) {
+        return item -> {
+            try {
+                Json.writeLine(Objects.requireNonNull(item), out);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        };
+    }
+
+    private static String contentType(Format format) {
+        return switch (format) {
+            case TEXT -> Response.TEXT;
+            case JSON -> Response.JSON;
+            case CSV -> "text/csv; charset=utf-8";
+            case HTML -> "text/html; charset=utf-8";
+        };
+    }
+
+    private static JobId jobId(String text) {
+        try {
+            return JobId.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw HttpFailure.badRequest(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static Instant instant(String text) {
+        try {
+            return Instant.parse(text);
+        } catch (DateTimeParseException e) {
+            throw HttpFailure.badRequest("write a time like 2026-01-05T09:00:00Z");
+        }
+    }
+
+    private static <E extends Enum<E>> E choice(Request request, String name, E fallback) {
+        String typed = Objects.requireNonNullElse(request.optional(name), fallback.name());
+        List<E> choices = List.of(fallback.getDeclaringClass().getEnumConstants());
+        return choices.stream()
+                .filter(choice -> choice.name().equalsIgnoreCase(typed))
+                .findFirst()
+                .orElseThrow(() -> HttpFailure.badRequest(
+                        name + " must be one of " + choices.toString().toLowerCase(Locale.ROOT)));
+    }
+}

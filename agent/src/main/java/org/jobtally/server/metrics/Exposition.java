@@ -1,0 +1,51 @@
+package org.jobtally.server.metrics;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Tag;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.DoubleSupplier;
+
+/** Micrometer's registry. It is made at the first scrape, so a site without Prometheus never loads it. */
+final class Exposition {
+    static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    /** Meters hold their sources weakly. */
+    private final List<Health> health;
+
+    private int lastLength;
+
+    Exposition(SeriesTable table, boolean userNames, List<Health> health) {
+        this.health = List.copyOf(health);
+        registry.getPrometheusRegistry().register(new JobFamilies(table, userNames));
+        for (Health figure : this.health) {
+            List<Tag> tags = new ArrayList<>();
+            figure.labels().forEach((name, value) -> tags.add(Tag.of(name, value)));
+            if (figure.name().endsWith("_total")) {
+                FunctionCounter.builder(figure.name(), figure.value(), DoubleSupplier::getAsDouble)
+                        .description(figure.help())
+                        .tags(tags)
+                        .register(registry);
+            } else {
+                // Micrometer keeps the suffix only where it follows a dot.
+                Gauge.builder(figure.name().replace("_info", ".info"), figure.value(), DoubleSupplier::getAsDouble)
+                        .description(figure.help())
+                        .tags(tags)
+                        .register(registry);
+            }
+        }
+    }
+
+    byte[] render() throws IOException {
+        ByteArrayOutputStream out = new ByteArrayOutputStream(lastLength + lastLength / 16);
+        registry.scrape(out, CONTENT_TYPE);
+        lastLength = out.size();
+        return out.toByteArray();
+    }
+}

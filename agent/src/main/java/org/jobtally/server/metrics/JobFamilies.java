@@ -1,0 +1,170 @@
+package org.jobtally.server.metrics;
+
+import io.prometheus.metrics.model.registry.MultiCollector;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.InfoSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricMetadata;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jobtally.model.CommandUse;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The table's series under their names. They come and go with jobs, so they are collected at each scrape, not
+ * registered as meters. A value that is not known has no series.
+ */
+final class JobFamilies implements MultiCollector {
+    private static final Labels OVERFLOW = Labels.of("jobid", CommandUse.OTHER);
+
+    private enum Family {
+        JOB_RUNNING("1 while the job runs and 0 once it has ended."),
+        JOB_START_TIME_SECONDS("When the job started on this node, in Unix time."),
+        JOB_CPUS_ALLOCATED("The job's logical CPUs on this node."),
+        JOB_CPU_SECONDS_TOTAL("CPU time of the job's processes, running and exited."),
+        JOB_MEMORY_REQUESTED_BYTES("The job's memory request on this node."),
+        JOB_MEMORY_PEAK_BYTES("The most memory that the job has needed, without cache that could be dropped."),
+        JOB_MEMORY_RSS_BYTES("Resident memory now, summed over the job's processes."),
+        JOB_MEMORY_VM_BYTES("Virtual memory now, summed over the job's processes."),
+        JOB_MEMORY_WASTED_BYTE_SECONDS("Requested memory left unused so far. It falls when the peak rises."),
+        COMMAND_EXITS_TOTAL("Processes of the command that have exited."),
+        COMMAND_CPU_SECONDS_TOTAL("CPU time of the command's processes, running and exited."),
+        COMMAND_PEAK_RSS_BYTES("The peak resident memory of the command's largest process."),
+        COMMAND_WASTED_BYTES("Requested memory left unused, on average, while the command ran."),
+        NODE_COMMAND_CPU_SECONDS_TOTAL("CPU time of the command in all of this node's jobs."),
+        NODE_COMMAND_WASTED_BYTE_SECONDS_TOTAL("Waste charged to the command in all of this node's jobs.");
+
+        private final String help;
+
+        Family(String help) {
+            this.help = help;
+        }
+
+        boolean isCounter() {
+            return name().endsWith("_TOTAL");
+        }
+
+        MetricMetadata metadata() {
+            return new MetricMetadata("jobtally_" + name().replace("_TOTAL", "").toLowerCase(Locale.ROOT), help);
+        }
+    }
+
+    /** The points of one family in one scrape. */
+    private static final class Points {
+        final MetricMetadata metadata;
+        final boolean counter;
+        final List<CounterSnapshot.CounterDataPointSnapshot> counters = new ArrayList<>();
+        final List<GaugeSnapshot.GaugeDataPointSnapshot> gauges = new ArrayList<>();
+
+        Points(Family family) {
+            metadata = family.metadata();
+            counter = family.isCounter();
+        }
+
+        MetricSnapshot snapshot() {
+            return counter ? new CounterSnapshot(metadata, counters) : new GaugeSnapshot(metadata, gauges);
+        }
+    }
+
+    private final SeriesTable table;
+    private final boolean userNames;
+    private final List<Points> points = new ArrayList<>();
+
+    JobFamilies(SeriesTable table, boolean userNames) {
+        this.table = table;
+        this.userNames = userNames;
+    }
+
+    @Override
+    public MetricSnapshots collect() {
+        for (Family family : Family.values()) {
+            points.add(new Points(family));
+        }
+        try {
+            List<InfoSnapshot.InfoDataPointSnapshot> infos = new ArrayList<>();
+            for (JobSeries job : table.shown()) {
+                infos.add(info(job));
+                addJob(job);
+            }
+            addOverflow(table.overflow());
+            table.totals().byLabel().forEach((command, total) -> {
+                Labels labels = Labels.of("command", command);
+                add(Family.NODE_COMMAND_CPU_SECONDS_TOTAL, labels, total.publishCpuSeconds());
+                add(Family.NODE_COMMAND_WASTED_BYTE_SECONDS_TOTAL, labels, total.publishWastedByteSeconds());
+            });
+            List<MetricSnapshot> snapshots = new ArrayList<>();
+            snapshots.add(new InfoSnapshot(new MetricMetadata("jobtally_job", "The job's owner and place."), infos));
+            points.forEach(family -> snapshots.add(family.snapshot()));
+            return new MetricSnapshots(snapshots);
+        } finally {
+            points.clear();
+        }
+    }
+
+    private InfoSnapshot.InfoDataPointSnapshot info(JobSeries job) {
+        Labels labels = Labels.of(
+                "account", job.accountName, "cpuset", job.cpuset, "jobid", job.jobId, "partition", job.partition);
+        return new InfoSnapshot.InfoDataPointSnapshot(userNames ? labels.add("user", job.user) : labels);
+    }
+
+    private void addJob(JobSeries job) {
+        Labels labels = Labels.of("jobid", job.jobId);
+        add(Family.JOB_RUNNING, labels, job.ended ? 0 : 1);
+        add(Family.JOB_START_TIME_SECONDS, labels, job.start.toEpochMilli() / 1e3);
+        add(Family.JOB_CPUS_ALLOCATED, labels, job.allocatedCpus);
+        add(Family.JOB_CPU_SECONDS_TOTAL, labels, job.cpuSeconds);
+        add(Family.JOB_MEMORY_REQUESTED_BYTES, labels, job.requestedBytes);
+        add(Family.JOB_MEMORY_PEAK_BYTES, labels, job.peakBytes);
+        add(Family.JOB_MEMORY_RSS_BYTES, labels, job.rssBytes);
+        add(Family.JOB_MEMORY_VM_BYTES, labels, job.vmBytes);
+        add(Family.JOB_MEMORY_WASTED_BYTE_SECONDS, labels, job.wastedByteSeconds);
+        job.commands.published().forEach((command, figures) -> {
+            Labels ofCommand = Labels.of("command", command, "jobid", job.jobId);
+            add(Family.COMMAND_EXITS_TOTAL, ofCommand, figures.exits());
+            add(Family.COMMAND_CPU_SECONDS_TOTAL, ofCommand, figures.cpuSeconds());
+            add(Family.COMMAND_PEAK_RSS_BYTES, ofCommand, figures.peakRssBytes());
+            add(Family.COMMAND_WASTED_BYTES, ofCommand, figures.wastedBytes());
+        });
+    }
+
+    private void addOverflow(List<JobSeries> jobs) {
+        if (jobs.isEmpty() && table.overflowCpuSeconds() == 0) {
+            return;
+        }
+        add(Family.JOB_RUNNING, OVERFLOW, jobs.size());
+        add(Family.JOB_CPU_SECONDS_TOTAL, OVERFLOW, table.overflowCpuSeconds());
+        add(Family.JOB_CPUS_ALLOCATED, OVERFLOW, sum(jobs, job -> job.allocatedCpus));
+        add(Family.JOB_MEMORY_REQUESTED_BYTES, OVERFLOW, sum(jobs, job -> job.requestedBytes));
+        add(Family.JOB_MEMORY_PEAK_BYTES, OVERFLOW, sum(jobs, job -> job.peakBytes));
+        add(Family.JOB_MEMORY_RSS_BYTES, OVERFLOW, sum(jobs, job -> job.rssBytes));
+        add(Family.JOB_MEMORY_VM_BYTES, OVERFLOW, sum(jobs, job -> job.vmBytes));
+    }
+
+    private static @Nullable Double sum(List<JobSeries> jobs, Function<JobSeries, @Nullable Number> figure) {
+        return jobs.stream()
+                .map(figure)
+                .filter(Objects::nonNull)
+                .map(Number::doubleValue)
+                .reduce(Double::sum)
+                .orElse(null);
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    private void add(Family family, Labels labels, @Nullable Number value) {
+        if (value == null) {
+            return;
+        }
+        Points to = points.get(family.ordinal());
+        if (to.counter) {
+            to.counters.add(new CounterSnapshot.CounterDataPointSnapshot(value.doubleValue(), labels, null, 0));
+        } else {
+            to.gauges.add(new GaugeSnapshot.GaugeDataPointSnapshot(value.doubleValue(), labels, null));
+        }
+    }
+}

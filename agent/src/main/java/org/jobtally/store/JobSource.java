@@ -1,0 +1,31 @@
+package org.jobtally.store;
+
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.jobtally.model.JobId;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.ProcessRow;
+import org.jobtally.model.TaskRow;
+import org.jobtally.model.merge.Findings;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A place that holds jobs. It gives a viewer only what that viewer may see. An {@link IOException} means that the place
+ * as a whole failed, and its message is one line for the user.
+ */
+public interface JobSource {
+    /** For "looked in ...": {@code the archive /shared/jobtally}. */
+    String location();
+
+    /** Streams every record that the id {@link JobId#matches}, of any attempt, owner and state. The caller chooses. */
+    void find(JobId id, Viewer viewer, Findings findings) throws IOException;
+
+    /** Streams the rows of a record that {@link #find} gave; it may have lost its timeline since. */
+    void processes(NodeRecord record, Viewer viewer, Consumer<ProcessRow> rows) throws IOException;
+
+    /** Ranks the ended jobs by the rules of {@link WasteTally}. */
+    WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException;
+
+    /** The latest task rows of running jobs: of one job, or with a null id of all. Most places keep none. */
+    default void tasks(@Nullable JobId id, Viewer viewer, Consumer<TaskRow> rows) throws IOException {}
+}

@@ -1,0 +1,250 @@
+package org.jobtally.store.archive;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jobtally.collect.TrackedJob;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.TaskRow;
+import org.jobtally.store.local.DiskFiles;
+import org.jobtally.store.local.RecordNames;
+import org.jobtally.store.local.RetentionClock;
+import org.jobtally.store.local.Retry;
+import org.jobtally.store.local.Shelf;
+import org.jobtally.store.local.StateLayout;
+import org.jobtally.store.local.StoredJob;
+import org.jobtally.support.Log;
+import org.jobtally.support.WorkerPool;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies this node's records to the archive, on a thread of its own. A record is noted in the outbox first and struck
+ * off last, so neither an outage nor a restart loses it while the store keeps it.
+ */
+public final class Archive implements AutoCloseable {
+    private static final long STUCK_NANOS = TimeUnit.MINUTES.toNanos(1);
+    /** In the outbox, once a record has arrived. From then on a missing archive is a missing mount. */
+    private static final String REACHED = ".reached";
+
+    private final ArchiveSettings settings;
+    private final Path outbox;
+    private final Shelf store;
+    private final ArchiveWriter writer;
+    private final ArchivePruner pruner;
+    private final WorkerPool lane = new WorkerPool("archive", 1, 4);
+    private final WorkerPool pruning = new WorkerPool("archive-prune", 1, 1);
+    private final Retry retry = new Retry(Duration.ofSeconds(2), Duration.ofMinutes(5), this::retryNow);
+    private final AtomicBoolean queued = new AtomicBoolean();
+    /** The users whose last copy failed. They wait for the retry, and hold up no one else. */
+    private final Set<String> refusedUids = ConcurrentHashMap.newKeySet();
+
+    private final AtomicLong waiting = new AtomicLong();
+    private final AtomicLong published = new AtomicLong();
+    private final AtomicLong failures = new AtomicLong();
+    private final AtomicLong dropped = new AtomicLong();
+    private volatile long progressNanos = System.nanoTime();
+    private volatile boolean closed;
+
+    /**
+     * Totals since the start.
+     *
+     * @param waiting records that the archive still lacks
+     * @param dropped records that left this node's store before they could be copied
+     */
+    public record Counters(long waiting, long published, long failures, long dropped) {}
+
+    private Archive(ArchiveSettings settings) {
+        this.settings = settings;
+        StateLayout layout = new StateLayout(settings.stateDir());
+        outbox = layout.outbox();
+        store = layout.shelf();
+        writer = new ArchiveWriter(settings);
+        pruner = new ArchivePruner(settings, new RetentionClock(Instant::now));
+    }
+
+    /** Starts on what an earlier agent left in the outbox. It does not wait for the archive. */
+    public static Archive start(ArchiveSettings settings) throws IOException {
+        Archive archive = new Archive(settings);
+        Files.createDirectories(archive.outbox, DiskFiles.PRIVATE_DIRECTORY);
+        DiskFiles.list(archive.outbox, name -> archive.waiting.addAndGet(name.equals(REACHED) ? 0 : 1));
+        archive.lane.execute(archive::createOnFirstUse);
+        archive.wake();
+        return archive;
+    }
+
+    /** For {@code Recorder.onStored}. It touches the state directory alone. */
+    public void add(StoredJob job) {
+        NodeRecord record = job.record();
+        try {
+            Files.createFile(outbox.resolve(UserShelf.uidOf(record) + "," + RecordNames.stem(record)));
+            waiting.incrementAndGet();
+            DiskFiles.sync(outbox);
+        } catch (FileAlreadyExistsException e) {
+            // Told twice, after a crash.
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot write in " + outbox + ": " + DiskFiles.cause(e), e);
+        }
+        wake();
+    }
+
+    /**
+     * Publishes running jobs from now on, if the settings ask for that.
+     *
+     * @param jobs called on the loop, as {@code tasks} is
+     */
+    public void publishRunning(
+            ScheduledExecutorService loop,
+            Supplier<List<TrackedJob>> jobs,
+            Function<TrackedJob, CompletableFuture<List<TaskRow>>> tasks) {
+        Duration interval = settings.runningInterval();
+        if (interval != null) {
+            new RunningPublisher(this, interval, loop, jobs, tasks).scheduleRound();
+        }
+    }
+
+    public Counters counters() {
+        return new Counters(Math.max(0, waiting.get()), published.get(), failures.get(), dropped.get());
+    }
+
+    /** Gives the copies under way a few seconds; the rest stay in the outbox. */
+    @Override
+    public void close() {
+        lane.close(Duration.ofSeconds(3));
+        closed = true;
+        pruning.close(Duration.ofMillis(500));
+    }
+
+    /** Completes when the figures are written or given up; the next round replaces them anyway. */
+    CompletableFuture<Boolean> putRunning(LiveJob job) {
+        return lane.call(() -> {
+                    writer.putRunning(job);
+                    return true;
+                })
+                .exceptionally(e -> {
+                    failures.incrementAndGet();
+                    Log.warn("cannot publish running jobs in " + settings.root() + ": " + DiskFiles.cause(e));
+                    return false;
+                });
+    }
+
+    private void createOnFirstUse() {
+        try {
+            if (!Files.exists(outbox.resolve(REACHED))) {
+                writer.createRoot();
+            }
+        } catch (IOException e) {
+            Log.warn("cannot set up the archive " + settings.root() + ": " + DiskFiles.cause(e));
+        }
+    }
+
+    private void retryNow() {
+        refusedUids.clear();
+        wake();
+    }
+
+    private void wake() {
+        if (queued.compareAndSet(false, true)) {
+            progressNanos = System.nanoTime();
+            if (!lane.offer(this::copyAll)) {
+                queued.set(false);
+            }
+        } else if (System.nanoTime() - progressNanos > STUCK_NANOS) {
+            Log.warn("the archive " + settings.root() + " does not answer; records are kept on this node meanwhile");
+        }
+    }
+
+    private void copyAll() {
+        queued.set(false);
+        long before = published.get();
+        try {
+            DiskFiles.list(outbox, name -> {
+                String[] uidAndStem = name.split(",", 2);
+                if (uidAndStem.length == 2 && !closed) {
+                    copy(outbox.resolve(name), uidAndStem[0], uidAndStem[1]);
+                }
+            });
+            if (published.get() > before) {
+                pruning.offer(this::prune);
+                if (!Files.exists(outbox.resolve(REACHED))) {
+                    Files.createFile(outbox.resolve(REACHED));
+                }
+            }
+        } catch (IOException e) {
+            Log.warn("cannot work through " + outbox + ": " + DiskFiles.cause(e));
+            retry.failed();
+            return;
+        }
+        if (waiting.get() <= 0) {
+            retry.succeeded();
+        }
+    }
+
+    private void copy(Path note, String uid, String stem) throws IOException {
+        progressNanos = System.nanoTime();
+        String name = stem + RecordNames.RECORD;
+        if (refusedUids.contains(uid) && Files.exists(store.path(name))) {
+            return;
+        }
+        NodeRecord record;
+        try {
+            record = store.record(name);
+        } catch (IOException e) {
+            if (e instanceof FileSystemException && !(e instanceof NoSuchFileException)) {
+                throw e; // The disk's fault, which may pass, and not the record's.
+            }
+            Log.warn(store.path(name) + " never reached the archive: " + DiskFiles.cause(e));
+            strikeOff(note, dropped);
+            return;
+        }
+        try (FileChannel rows = openRows(stem)) {
+            writer.putEnded(record, rows);
+        } catch (IOException e) {
+            failures.incrementAndGet();
+            refusedUids.add(uid);
+            Log.warn("cannot copy the records of uid " + uid + " to the archive " + settings.root() + ": "
+                    + DiskFiles.cause(e) + "; they are kept on this node and tried again");
+            retry.failed();
+            return;
+        }
+        strikeOff(note, published);
+    }
+
+    private @Nullable FileChannel openRows(String stem) throws IOException {
+        try {
+            return settings.processRows() ? FileChannel.open(store.path(stem + RecordNames.ROWS)) : null;
+        } catch (NoSuchFileException e) {
+            return null; // Retention took them; the record is still worth having.
+        }
+    }
+
+    private void strikeOff(Path note, AtomicLong outcome) throws IOException {
+        Files.delete(note);
+        waiting.decrementAndGet();
+        outcome.incrementAndGet();
+    }
+
+    private void prune() {
+        try {
+            pruner.pruneIfFirstToday();
+        } catch (IOException e) {
+            Log.warn("cannot remove old records from " + settings.root() + ": " + DiskFiles.cause(e));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package org.jobtally.store.archive;
+
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jobtally.collect.TrackedJob;
+import org.jobtally.model.JobDetails;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.State;
+import org.jobtally.model.TaskRow;
+
+/**
+ * Publishes running jobs' figures in the archive, if the site asks for that. Rounds are jittered so that nodes do not
+ * write together, and the next is timed from the end of the last, so a slow file server is asked less.
+ */
+final class RunningPublisher {
+    private final Archive archive;
+    private final Duration interval;
+    private final ScheduledExecutorService loop;
+    private final Supplier<List<TrackedJob>> jobs;
+    private final Function<TrackedJob, CompletableFuture<List<TaskRow>>> tasks;
+
+    RunningPublisher(
+            Archive archive,
+            Duration interval,
+            ScheduledExecutorService loop,
+            Supplier<List<TrackedJob>> jobs,
+            Function<TrackedJob, CompletableFuture<List<TaskRow>>> tasks) {
+        this.archive = archive;
+        this.interval = interval;
+        this.loop = loop;
+        this.jobs = jobs;
+        this.tasks = tasks;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void scheduleRound() {
+        double jitter = ThreadLocalRandom.current().nextDouble(0.75, 1.25);
+        loop.schedule(
+                () -> publish(List.copyOf(jobs.get()).iterator()),
+                (long) (interval.toMillis() * jitter),
+                TimeUnit.MILLISECONDS);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void publish(Iterator<TrackedJob> rest) {
+        if (!rest.hasNext()) {
+            scheduleRound();
+            return;
+        }
+        TrackedJob job = rest.next();
+        job.snapshot(true)
+                .thenComposeAsync(
+                        record -> isPublished(record)
+                                ? tasks.apply(job)
+                                        .thenCompose(
+                                                rows -> archive.putRunning(new LiveJob(LiveJob.FORMAT, record, rows)))
+                                : CompletableFuture.completedFuture(false),
+                        loop)
+                .whenCompleteAsync((published, failure) -> publish(rest), loop);
+    }
+
+    /** A job younger than one interval is left out, so that short jobs cost the file server nothing more. */
+    private boolean isPublished(NodeRecord record) {
+        return record.state() == State.RUNNING
+                && record.uid() != null
+                && record.elapsedSeconds() >= interval.toSeconds()
+                && !record.details().scheduler().equals(JobDetails.RUN);
+    }
+}

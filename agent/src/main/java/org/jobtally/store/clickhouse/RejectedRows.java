@@ -1,0 +1,46 @@
+package org.jobtally.store.clickhouse;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import org.jobtally.support.Json;
+import org.jobtally.support.Sizes;
+
+/** Rows that the server refused: a file a table, which {@code INSERT ... FORMAT JSONEachRow} takes as it is. */
+final class RejectedRows {
+    static final long MAX_FILE_BYTES = 16 * Sizes.MIB;
+
+    private final Path directory;
+
+    RejectedRows(Path directory) {
+        this.directory = directory;
+    }
+
+    /** Says what became of the rows. */
+    <R> String setAside(Table<R> table, List<R> rows) {
+        Path file = directory.resolve(table.name() + ".jsonl");
+        try {
+            Files.createDirectories(directory);
+            long room = MAX_FILE_BYTES - (Files.exists(file) ? Files.size(file) : 0);
+            ByteArrayOutputStream lines = new ByteArrayOutputStream();
+            for (R row : rows) {
+                Json.writeLine(table.fields(row), lines);
+                if (lines.size() > room) {
+                    return "not kept, since " + file + " is full";
+                }
+            }
+            Files.write(
+                    file,
+                    lines.toByteArray(),
+                    StandardOpenOption.CREATE,
+                    StandardOpenOption.APPEND,
+                    StandardOpenOption.DSYNC);
+            return "kept in " + file;
+        } catch (IOException e) {
+            return "not kept: " + e;
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package org.jobtally.store.clickhouse;
+
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * @param key the columns that identify a row, in sorting order
+ * @param endColumn holds the job's end, by which rows are partitioned and expire
+ */
+record Table<R>(String name, List<Column<R>> columns, String key, String endColumn, Period period, int rowsPerGranule) {
+
+    /** The span of one partition. Its id is a number that grows with time. */
+    enum Period {
+        MONTH("toYYYYMM(%s)"),
+        WEEK("toYYYYMMDD(toMonday(%s))");
+
+        private final String expression;
+
+        Period(String expression) {
+            this.expression = expression;
+        }
+
+        String of(String time) {
+            return expression.replace("%s", time);
+        }
+    }
+
+    boolean is(Table<?> other) {
+        return name.equals(other.name);
+    }
+
+    String columnNames() {
+        return columns.stream().map(column -> Sql.name(column.name())).collect(Collectors.joining(", "));
+    }
+
+    /** A row as {@code JSONEachRow} takes it. */
+    Map<String, @Nullable Object> fields(R row) {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        for (Column<R> column : columns) {
+            Object value = column.value().apply(row);
+            if (value instanceof Instant time) {
+                value = Sql.seconds(time);
+            } else if (value instanceof Boolean flag) {
+                value = flag ? 1 : 0;
+            }
+            fields.put(column.name(), value);
+        }
+        return fields;
+    }
+}

@@ -1,0 +1,341 @@
+package org.jobtally.store.local;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jobtally.collect.JobFacts;
+import org.jobtally.collect.TrackedJob;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.ProcessRow;
+import org.jobtally.store.Viewer;
+import org.jobtally.support.Log;
+import org.jobtally.support.WorkerPool;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a node's jobs on disk from their start to their end, and across the agent's restarts. Call it on the kernel
+ * loop unless a method says otherwise; nothing that it does there waits for the disk.
+ */
+public final class Recorder implements AutoCloseable {
+    private static final int MAX_WAITING_WRITES = 8192;
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    /** With the waits of the other parts, these fit in the 30 s that the systemd unit allows for a stop. */
+    private static final Duration LAST_SAVE = Duration.ofSeconds(18);
+
+    private static final Duration LAST_WRITES = Duration.ofSeconds(2);
+
+    private final ScheduledExecutorService loop;
+    private final StoreSettings settings;
+    private final StateLayout layout;
+    private final StateLock lock;
+    private final String bootId;
+    private final UserNames userNames;
+    private final WorkerPool disk = new WorkerPool("store", 1, MAX_WAITING_WRITES);
+    private final RowBacklog backlog = new RowBacklog(disk);
+    private final FileAccess reads = new BoundedAccess(Duration.ofSeconds(5));
+    private final Recovery recovery;
+    private final Retention retention;
+    private final Filing filing;
+    private final Checkpoints checkpoints;
+    private final IdentityHashMap<TrackedJob, OpenJob> open = new IdentityHashMap<>();
+    private final List<Consumer<NodeRecord>> endListeners = new CopyOnWriteArrayList<>();
+
+    /**
+     * What the store has done since the agent started, and what waits.
+     *
+     * @param unsavedJobs ended jobs that wait in memory for the disk
+     * @param droppedJobs ended jobs that were given up, since too many waited
+     * @param damagedFiles those set aside at start-up
+     * @param storeBytes the disk space of ended jobs
+     */
+    public record Counters(
+            long storedJobs,
+            long unsavedJobs,
+            long droppedJobs,
+            long writeFailures,
+            long lostRows,
+            long damagedFiles,
+            long waitingWrites,
+            long storeBytes) {}
+
+    private Recorder(
+            ScheduledExecutorService loop, StoreSettings settings, StateLock lock, String bootId, UserNames userNames)
+            throws IOException {
+        this.loop = loop;
+        this.settings = settings;
+        this.lock = lock;
+        this.bootId = bootId;
+        this.userNames = userNames;
+        layout = new StateLayout(settings.stateDir());
+        for (Path directory : List.of(layout.running(), layout.jobs(), layout.summaries(), layout.damaged())) {
+            Files.createDirectories(directory, DiskFiles.PRIVATE_DIRECTORY);
+        }
+        recovery = new Recovery(layout);
+        retention = new Retention(layout, settings, new RetentionClock(Instant::now));
+        filing = new Filing(layout, disk, retention);
+        checkpoints = new Checkpoints(loop, disk, settings.checkpointInterval(), bootId, this::nameOwner);
+    }
+
+    /** Locks the state directory and reads what an earlier agent left. It blocks; its exception is one clear line. */
+    public static Recorder open(ScheduledExecutorService loop, StoreSettings settings) throws IOException {
+        String bootId =
+                Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id")).get(0);
+        return open(loop, settings, bootId, new UserNames());
+    }
+
+    static Recorder open(ScheduledExecutorService loop, StoreSettings settings, String bootId, UserNames userNames)
+            throws IOException {
+        StateLock lock = null;
+        try {
+            Files.createDirectories(settings.stateDir());
+            lock = StateLock.take(new StateLayout(settings.stateDir()));
+            return new Recorder(loop, settings, lock, bootId, userNames);
+        } catch (IOException e) {
+            if (lock != null) {
+                lock.close();
+            }
+            throw new IOException(
+                    "cannot use the state directory " + settings.stateDir() + ": " + DiskFiles.cause(e), e);
+        }
+    }
+
+    /**
+     * Adds a listener for each job on disk; add them all before the first job, from any thread. It runs on the disk's
+     * thread. If it throws it is called again later, and after a crash it may hear of a job twice.
+     */
+    public void onStored(Consumer<StoredJob> listener) {
+        filing.onStored(listener);
+    }
+
+    /** Adds a listener that hears of each finished job once, on the loop, whatever becomes of the disk. Any thread. */
+    public void onEnded(Consumer<NodeRecord> listener) {
+        endListeners.add(listener);
+    }
+
+    /**
+     * Starts to record a job, or takes it up from an earlier agent's checkpoint.
+     *
+     * @param identities words that tell the job from a requeue under the same id, as the inode numbers of its cgroup's
+     *     directories do. They are asked for at each checkpoint, since the directories appear one by one.
+     * @return whether it was taken up
+     */
+    public boolean track(TrackedJob job, Supplier<List<String>> identities) {
+        RunningFiles resumed = resume(job, identities.get());
+        SavedJob saved = resumed == null ? null : recovery.running.remove(resumed);
+        RunningFiles files = resumed != null ? resumed : RunningFiles.fresh(layout, job.facts().jobId);
+        OpenJob tracked = new OpenJob(job, identities, files, rowWriter(files, saved));
+        job.sink(tracked.rows);
+        open.put(job, tracked);
+        checkpoints.add(tracked);
+        return saved != null;
+    }
+
+    /** Ends a tracked job and stores it. A failed or hung disk still gives the record, within two seconds. */
+    public CompletableFuture<StoredJob> finish(TrackedJob job, @Nullable Outcome outcome) {
+        OpenJob ending = Objects.requireNonNull(open.get(job), "the job is not tracked");
+        CompletableFuture<StoredJob> stored = ending.stored;
+        if (stored == null) {
+            checkpoints.remove(ending);
+            nameOwner(ending);
+            stored = job.end(outcome)
+                    .thenCompose(this::withUser)
+                    .thenComposeAsync(
+                            record -> {
+                                ending.rows.seal();
+                                CompletableFuture<StoredJob> filed = filing.add(ending.files, record, ending.rows);
+                                endListeners.forEach(listener -> listener.accept(record));
+                                return filed;
+                            },
+                            loop)
+                    .whenCompleteAsync((result, failure) -> open.remove(job), loop);
+            ending.stored = stored;
+        }
+        return stored;
+    }
+
+    /** After the first discovery: closes the jobs of an earlier agent that {@link #track} has not taken up. */
+    public void closeAbandoned() {
+        recovery.ended.forEach((files, record) -> filing.addRecovered(files, record, null));
+        recovery.running.forEach((files, saved) -> {
+            String reason = saved.bootId().equals(bootId)
+                    ? "the job ended while the agent was not running; its figures stop at the last checkpoint"
+                    : "the node restarted during the job; its figures stop at the last checkpoint";
+            filing.addRecovered(files, saved.checkpoint().asEnded(reason), rowWriter(files, saved));
+        });
+        recovery.ended.clear();
+        recovery.running.clear();
+        retention.sweepIfDue();
+    }
+
+    /** Leaves the epilog's summary as {@code summaries/ID.txt} and {@code .json}, in the background. Any thread. */
+    public void leaveSummary(NodeRecord record, String text, byte[] json) {
+        String name = RecordNames.part(record.jobId());
+        disk.offer(() -> {
+            Path textFile = layout.summaries().resolve(name + ".txt");
+            Path jsonFile = layout.summaries().resolve(name + ".json");
+            try {
+                DiskFiles.replace(jsonFile, json);
+                DiskFiles.replace(textFile, text.getBytes(StandardCharsets.UTF_8));
+                retention.added(textFile, jsonFile);
+            } catch (IOException e) {
+                filing.failures.incrementAndGet();
+                Log.warn("cannot leave summaries in " + layout.summaries() + ": " + DiskFiles.cause(e));
+            }
+        });
+    }
+
+    /** The ended jobs, with those that wait for the disk. Any thread. */
+    public FileSource source() {
+        return new StoreSource(layout, reads, filing);
+    }
+
+    /** Streams the rows of a running job's processes that have ended so far. It blocks: never call it on the loop. */
+    public void rows(TrackedJob job, NodeRecord snapshot, Consumer<ProcessRow> rows) throws IOException {
+        OpenJob found = await(CompletableFuture.supplyAsync(() -> open.get(job), loop));
+        if (found != null) {
+            long bytes = await(CompletableFuture.supplyAsync(found.rows::seal, loop)
+                    .thenCompose(blocks -> disk.call(() -> found.rows.write(blocks))));
+            if (bytes == 0) {
+                return;
+            }
+            try {
+                RowReader.read(found.files.rows(), reads, bytes, snapshot, rows);
+                return;
+            } catch (IOException e) {
+                // A job that has ended meanwhile has its rows on the shelf.
+                if (!(e.getCause() instanceof NoSuchFileException)) {
+                    throw e;
+                }
+            }
+        }
+        source().processes(snapshot, Viewer.ALL, rows);
+    }
+
+    /** Any thread. */
+    public Counters counters() {
+        return new Counters(
+                filing.storedJobs.get(),
+                filing.records().size(),
+                filing.droppedJobs.get(),
+                filing.failures.get() + checkpoints.failures.get() + backlog.failures.get(),
+                backlog.lostRows.get(),
+                recovery.damagedFiles,
+                disk.waiting(),
+                retention.bytes());
+    }
+
+    /** Saves every job for the next agent. It blocks for at most 20 s: call it off the loop, while the loop runs. */
+    @Override
+    public void close() throws IOException {
+        try {
+            await(CompletableFuture.completedFuture(this).thenComposeAsync(Recorder::saveAll, loop), LAST_SAVE);
+        } catch (IOException e) {
+            Log.warn("cannot finish saving: " + e.getMessage());
+        }
+        if (checkpoints.unsavedAtClose.get() > 0) {
+            Log.warn(
+                    checkpoints.unsavedAtClose + " running jobs were not saved; they go on from an earlier checkpoint");
+        }
+        filing.retryAll();
+        disk.close(LAST_WRITES);
+        retention.close();
+        int unsaved = filing.records().size();
+        if (unsaved > 0) {
+            Log.warn("the final records of " + unsaved + " ended jobs could not be written in " + layout.root());
+        }
+        lock.close();
+    }
+
+    private CompletableFuture<Void> saveAll() {
+        List<CompletableFuture<?>> work = new ArrayList<>();
+        open.values().stream().map(job -> job.stored).filter(Objects::nonNull).forEach(work::add);
+        work.add(checkpoints.close());
+        return CompletableFuture.allOf(work.toArray(CompletableFuture[]::new));
+    }
+
+    private @Nullable RunningFiles resume(TrackedJob job, List<String> identities) {
+        for (Map.Entry<RunningFiles, SavedJob> entry : recovery.running.entrySet()) {
+            SavedJob saved = entry.getValue();
+            if (saved.bootId().equals(bootId)
+                    && saved.isOf(identities)
+                    && saved.checkpoint().record().jobId().equals(job.facts().jobId)) {
+                try {
+                    job.resume(saved.checkpoint());
+                    return entry.getKey();
+                } catch (IllegalArgumentException e) {
+                    Log.warn("cannot go on from " + entry.getKey().checkpoint() + ": " + e.getMessage());
+                }
+            }
+        }
+        return null;
+    }
+
+    private RowWriter rowWriter(RunningFiles files, @Nullable SavedJob saved) {
+        long bytes = saved == null ? 0 : saved.rowBytes();
+        long lostRows = saved == null ? 0 : saved.lostRows();
+        return new RowWriter(files.rows(), backlog, settings.maxRowBytesPerJob(), bytes, lostRows);
+    }
+
+    /** Asks early and in the background, so that live views have the name and the job's end need not wait for it. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void nameOwner(OpenJob job) {
+        JobFacts facts = job.tracked.facts();
+        Long uid = facts.uid;
+        if (uid != null && facts.user == null) {
+            userNames
+                    .of(uid)
+                    .thenAcceptAsync(
+                            name -> {
+                                if (name.isPresent()
+                                        && job.stored == null
+                                        && facts.user == null
+                                        && uid.equals(facts.uid)) {
+                                    facts.user = name.get();
+                                    job.tracked.factsChanged();
+                                }
+                            },
+                            loop);
+        }
+    }
+
+    private CompletableFuture<NodeRecord> withUser(NodeRecord record) {
+        return record.uid() == null || record.user() != null
+                ? CompletableFuture.completedFuture(record)
+                : userNames.promptly(record.uid()).thenApply(name -> record.with("user", name.orElse(null)));
+    }
+
+    private <T extends @Nullable Object> T await(CompletableFuture<T> work) throws IOException {
+        return await(work, PATIENCE);
+    }
+
+    private <T extends @Nullable Object> T await(CompletableFuture<T> work, Duration patience) throws IOException {
+        try {
+            return work.get(patience.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (ExecutionException e) {
+            throw new IOException("cannot write in " + layout.root() + ": " + DiskFiles.cause(e.getCause()), e);
+        } catch (TimeoutException e) {
+            throw new IOException(layout.root() + " does not answer", e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("interrupted", e);
+        }
+    }
+}

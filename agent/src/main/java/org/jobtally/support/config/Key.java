@@ -1,0 +1,142 @@
+package org.jobtally.support.config;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jobtally.support.Durations;
+import org.jobtally.support.Sizes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One setting: its name, default, meaning and type. A dotted name such as {@code store.max_age} is a key of a TOML
+ * table. Sizes and durations give their default as it would be typed.
+ */
+public final class Key<T> {
+    /** Turns a typed value into a setting, or throws {@link IllegalArgumentException} with the cause. */
+    private interface Reader<T> {
+        T read(Object typed, Path directory);
+    }
+
+    private final String name;
+    private final @Nullable Object typedDefault;
+    private final String doc;
+    private final Reader<T> reader;
+    private final Supplier<T> absent;
+
+    private Key(String name, @Nullable Object typedDefault, String doc, Reader<T> reader, Supplier<T> absent) {
+        this.name = name;
+        this.typedDefault = typedDefault;
+        this.doc = doc;
+        this.reader = reader;
+        this.absent = absent;
+    }
+
+    public static Key<String> text(String name, String fallback, String doc) {
+        return of(name, fallback, doc, (typed, directory) -> Typed.text(typed));
+    }
+
+    /** A relative path counts from the directory of the file that names it. */
+    public static Key<Path> path(String name, String fallback, String doc) {
+        return of(name, fallback, doc, Typed::path);
+    }
+
+    /** Bytes, typed as Slurm takes them. */
+    public static Key<Long> size(String name, String fallback, String doc) {
+        return of(name, fallback, doc, (typed, directory) -> Sizes.parse(Typed.text(typed)));
+    }
+
+    public static Key<Duration> duration(String name, String fallback, String doc) {
+        return of(name, fallback, doc, (typed, directory) -> Durations.parse(Typed.text(typed)));
+    }
+
+    public static Key<Boolean> flag(String name, boolean fallback, String doc) {
+        return of(name, fallback, doc, (typed, directory) -> Typed.flag(typed));
+    }
+
+    public static Key<Integer> integer(String name, int fallback, String doc) {
+        return integer(name, fallback, 0, Integer.MAX_VALUE, doc);
+    }
+
+    public static Key<Integer> integer(String name, int fallback, int least, int most, String doc) {
+        return of(name, (long) fallback, doc, (typed, directory) -> Typed.integer(typed, least, most));
+    }
+
+    public static Key<List<String>> textList(String name, List<String> fallback, String doc) {
+        return of(name, fallback, doc, (typed, directory) -> Typed.textList(typed));
+    }
+
+    /** A table of texts under names that the site chooses, in the file's order. Empty by default. */
+    public static Key<Map<String, String>> textTable(String name, String doc) {
+        return of(name, Map.of(), doc, (typed, directory) -> Typed.textTable(typed));
+    }
+
+    public static Key<Optional<String>> optionalText(String name, String doc) {
+        return optional(name, doc, (typed, directory) -> Typed.text(typed));
+    }
+
+    public static Key<Optional<Path>> optionalPath(String name, String doc) {
+        return optional(name, doc, Typed::path);
+    }
+
+    public static Key<Optional<Long>> optionalSize(String name, String doc) {
+        return optional(name, doc, (typed, directory) -> Sizes.parse(Typed.text(typed)));
+    }
+
+    public static Key<Optional<Duration>> optionalDuration(String name, String doc) {
+        return optional(name, doc, (typed, directory) -> Durations.parse(Typed.text(typed)));
+    }
+
+    /**
+     * This key, checked or parsed further. An {@link IllegalArgumentException} from {@code parse} is reported with
+     * the file, line and key.
+     */
+    public <U> Key<U> map(Function<T, U> parse) {
+        return new Key<>(
+                name,
+                typedDefault,
+                doc,
+                (typed, directory) -> parse.apply(reader.read(typed, directory)),
+                () -> parse.apply(absent.get()));
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public String doc() {
+        return doc;
+    }
+
+    /** The default as a text, whole number, flag, list or table; null for an optional key. */
+    public @Nullable Object typedDefault() {
+        return typedDefault;
+    }
+
+    T read(Object typed, Path directory) {
+        return reader.read(typed, directory);
+    }
+
+    T absent() {
+        return absent.get();
+    }
+
+    private static <T> Key<T> of(String name, Object fallback, String doc, Reader<T> reader) {
+        return new Key<>(name, fallback, doc, reader, () -> reader.read(fallback, Path.of("")));
+    }
+
+    /** An empty text switches an optional key off. */
+    private static <T> Key<Optional<T>> optional(String name, String doc, Reader<T> reader) {
+        return new Key<>(
+                name,
+                null,
+                doc,
+                (typed, directory) -> typed instanceof String text && text.isBlank()
+                        ? Optional.empty()
+                        : Optional.of(reader.read(typed, directory)),
+                Optional::empty);
+    }
+}

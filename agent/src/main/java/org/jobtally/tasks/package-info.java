@@ -1,5 +1,0 @@
-/** The live memory of a job's tasks, and its formats. */
-@NullMarked
-package org.jobtally.tasks;
-
-import org.jspecify.annotations.NullMarked;

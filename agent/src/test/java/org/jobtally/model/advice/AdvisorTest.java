@@ -1,0 +1,215 @@
+package org.jobtally.model.advice;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.jobtally.support.Sizes.GIB;
+import static org.jobtally.support.Sizes.MIB;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.PeakSource;
+import org.jobtally.support.Sizes;
+import org.jobtally.testing.SampleJob;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AdvisorTest {
+    private static SampleJob holding(long bytes) {
+        return SampleJob.job("1").runs("solver", 1, bytes, 3600, 4);
+    }
+
+    private static Advice advice(SampleJob job) {
+        return job.report().advice();
+    }
+
+    private static Advice forAll(SampleJob... jobs) {
+        return Advisor.forJobs(Stream.of(jobs)
+                .map(SampleJob::record)
+                .map(record -> new Sample(List.of(record), record.state(), record.outcome(), 0))
+                .toList());
+    }
+
+    @Test
+    void theRequestIsThePeakPlusAFifthAndTheBusyCores() {
+        Advice advice = advice(SampleJob.python("1").memory("peakBytes", 1_100_000_000L));
+        assertThat(advice.options()).containsExactly("--mem=1300M", "--cpus-per-task=2");
+        assertThat(advice.mem()).isEqualTo("1300M");
+        assertThat(advice.cpus()).isEqualTo(2);
+        assertThat(advice.notes()).isEmpty();
+    }
+
+    @Test
+    void roundingNeverEatsTheMarginAndAddsAtMostATenth() {
+        Random random = new Random(1);
+        for (int i = 0; i < 2000; i++) {
+            long peak = (long) Math.pow(2, 26 + 16 * random.nextDouble());
+            assertThat(Sizes.parse(MemorySize.atLeast(1.2 * peak).toString()) / (double) peak)
+                    .isBetween(1.2, 1.2 * 1.1);
+        }
+    }
+
+    @Test
+    void aTinyJobGetsTheFloorAndAJobWithNoRequestStillGetsAdvice() {
+        assertThat(advice(holding(2 * MIB)).mem()).isEqualTo("64M");
+        assertThat(advice(holding(2 * MIB).requests(50 * MIB)).mem()).isNull();
+        assertThat(advice(holding(20 * GIB).requests(null)).mem()).isEqualTo("24G");
+    }
+
+    @Test
+    void aRequestThatIsUsedToSeventyPercentStaysAndOneThatWasPassedGrows() {
+        assertThat(advice(holding(690 * MIB).requests(1000 * MIB)).mem()).isEqualTo("830M");
+        assertThat(advice(holding(700 * MIB).requests(1000 * MIB)).options()).isEmpty();
+        assertThat(advice(holding(1500 * MIB).requests(1000 * MIB)).mem()).isEqualTo("1800M");
+    }
+
+    @Test
+    void everyDoubtWithholdsAdviceAndSaysWhy() {
+        Map<String, SampleJob> doubted = Map.of(
+                "was killed", holding(GIB).with("outcome", Outcome.KILLED),
+                "failed", holding(GIB).with("outcome", Outcome.FAILED),
+                "still running", holding(GIB).running(),
+                "not known", holding(GIB).memory("peakBytes", null),
+                "record is missing", holding(GIB).onNode(1, 2),
+                "whole node", holding(GIB).details("wholeNode", true),
+                "sampling", holding(GIB).memory("peakSource", PeakSource.SAMPLES),
+                "incomplete", holding(GIB).memory("peakFinal", false).with("incompleteReasons", List.of("a gap")));
+        doubted.forEach((why, job) -> {
+            assertThat(advice(job).options()).as(why).isEmpty();
+            assertThat(advice(job).mem()).as(why).isNull();
+            assertThat(advice(job).notes()).singleElement().asString().contains(why);
+        });
+    }
+
+    @Test
+    void afterAnOutOfMemoryKillItAsksForMore() {
+        Advice advice = advice(holding(3 * GIB).with("outcome", Outcome.OUT_OF_MEMORY));
+        assertThat(advice.options()).containsExactly("--mem=16G");
+        assertThat(advice.notes()).singleElement().asString().contains("more memory");
+    }
+
+    @Test
+    void memoryPerCpuFollowsTheNewNumberOfCpus() {
+        assertThat(advice(holding(GIB).details("memPerCpuBytes", 2 * GIB)).options())
+                .containsExactly("--mem-per-cpu=310M");
+        assertThat(advice(SampleJob.python("1").details("memPerCpuBytes", 2 * GIB))
+                        .options())
+                .containsExactly("--mem-per-cpu=620M", "--cpus-per-task=2");
+        SampleJob fullButSerial =
+                SampleJob.job("1").runs("solver", 1, 7 * GIB, 3600, 1).details("memPerCpuBytes", 2 * GIB);
+        assertThat(advice(fullButSerial).options()).containsExactly("--mem-per-cpu=8200M", "--cpus-per-task=1");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        // busiest, allocated, threads a core, tasks, advice
+        "1,2,2,1,",
+        "1,8,2,1,2",
+        "4,8,2,1,",
+        "2.05,4,1,1,2",
+        "2.3,4,1,1,3",
+        "0.01,4,1,1,1",
+        "1,4,1,4,",
+        "4,16,1,4,1",
+        "6,16,1,4,2",
+        "3,2,1,1,3",
+        "1.5,,1,1,2"
+    })
+    void cpusAreWholeCoresAndRanksStay(double busiest, Integer allocated, int threadsPerCore, int tasks, Integer cpus) {
+        SampleJob job = holding(GIB)
+                .cpu("busiestCpus", busiest)
+                .cpu("allocated", allocated)
+                .cpu("threadsPerCore", threadsPerCore)
+                .details("tasks", tasks);
+        assertThat(advice(job).cpus()).isEqualTo(cpus);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"16, 2, 2", "16, 5, 5", "8, 2, 4"})
+    void cpusAreCountedAsTheJobsRequestWas(int threadsGivenForEight, double busiest, int cpus) {
+        SampleJob job = holding(GIB)
+                .cpu("busiestCpus", busiest)
+                .cpu("allocated", threadsGivenForEight)
+                .cpu("threadsPerCore", 2)
+                .details("tasks", 1)
+                .details("cpusPerTask", 8);
+        assertThat(advice(job).cpus()).isEqualTo(cpus);
+    }
+
+    @Test
+    void thereIsNoCpuAdviceForGpusOrUnknownRanks() {
+        assertThat(advice(SampleJob.python("1").details("usesGpus", true)).options())
+                .containsExactly("--mem=1300M");
+        assertThat(advice(SampleJob.python("1").runs("mpirun", 1, MIB, 1, 0).details("tasks", null))
+                        .cpus())
+                .isNull();
+    }
+
+    @Test
+    void aGpuJobIsToldThatTheAdviceReplacesMemoryPerGpu() {
+        assertThat(advice(SampleJob.python("1").details("usesGpus", true)).notes())
+                .anyMatch(note -> note.contains("--mem-per-gpu"));
+        assertThat(advice(SampleJob.python("1")).notes()).noneMatch(note -> note.contains("--mem-per-gpu"));
+    }
+
+    @Test
+    void runtimesThatSizeThemselvesAreWarnedOf() {
+        assertThat(advice(SampleJob.job("1").runs("java", 1, GIB, 60, 4)).notes())
+                .anyMatch(note -> note.contains("-Xmx"));
+    }
+
+    @Test
+    void anotherSchedulerGetsFiguresButNoSlurmOptions() {
+        Advice advice = advice(SampleJob.python("1.server").details("scheduler", "openpbs"));
+        assertThat(advice.mem()).isEqualTo("1300M");
+        assertThat(advice.options()).isEmpty();
+    }
+
+    @Test
+    void aSplitIsAdvisedOnlyWhereThePeakIsOneShortPhase() {
+        Advice.Split split = advice(SampleJob.job("1")
+                        .runs("a", 1, GIB, 3000, 1)
+                        .runs("b", 1, 7 * GIB, 200, 1)
+                        .runs("c", 1, GIB / 2, 2800, 1))
+                .split();
+        assertThat(split).isEqualTo(new Advice.Split(2900, 3300, 5600, GIB, 6.8 * GIB * 5600));
+
+        assertThat(advice(SampleJob.python("1")).split()).isNull();
+        assertThat(advice(SampleJob.job("1")
+                                .runs("a", 1, 7 * GIB, 200, 1)
+                                .runs("b", 1, GIB, 5600, 1)
+                                .runs("c", 1, 7 * GIB, 200, 1))
+                        .split())
+                .isNull();
+    }
+
+    @Test
+    void aSpikeThatTheMeansHideIsNotSplitAway() {
+        SampleJob job = SampleJob.job("1")
+                .runs("a", 1, 7 * GIB, 200, 1)
+                .runs("b", 1, GIB, 5000, 1)
+                .runs("c", 1, 7 * GIB, 1, 1)
+                .runs("d", 1, GIB, 799, 1);
+        assertThat(advice(job).split()).isNull();
+    }
+
+    @Test
+    void oneRequestFitsEveryJobOfAGroup() {
+        assertThat(forAll(holding(GIB), holding(3 * GIB), holding(2 * GIB)).options())
+                .containsExactly("--mem=3700M");
+        assertThat(forAll(holding(7 * GIB), holding(GIB).requests(2 * GIB)).mem())
+                .isEqualTo("8700M");
+
+        Advice withFailure = forAll(holding(GIB), holding(3 * GIB).with("outcome", Outcome.FAILED));
+        assertThat(withFailure.mem()).isEqualTo("3700M");
+        assertThat(withFailure.notes()).anyMatch(note -> note.startsWith("1 of the 2 jobs"));
+
+        assertThat(forAll(holding(GIB), holding(GIB).with("outcome", Outcome.OUT_OF_MEMORY))
+                        .mem())
+                .isEqualTo("16G");
+        assertThat(forAll(holding(GIB).running(), holding(GIB).running()).options())
+                .isEmpty();
+    }
+}

@@ -1,0 +1,66 @@
+package org.jobtally.scheduler;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.jobtally.support.Sizes.MIB;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jobtally.collect.JobFacts;
+import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.scheduler.discovery.JobPlace;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class JobDescriptionTest {
+    private static final NodeSize NODE = new NodeSize(8, 10_000 * MIB);
+
+    @TempDir
+    Path cgroup;
+
+    /** Sizes are in MiB. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            # the environment                                | CPUs | limit | request | per CPU | whole
+            MEM_PER_CPU=100                                  | 0-1  | 200   | 200     | 100     | false
+            # Submitted by a job that asked the other way.
+            MEM_PER_CPU=100 MEM_PER_NODE=900                 | 0-1  | 900   | 900     |         | false
+            MEM_PER_CPU=100 MEM_PER_NODE=900                 | 0-1  | 200   | 200     | 100     | false
+            MEM_PER_CPU=100 MEM_PER_NODE=900                 | 0-1  |       |         |         | false
+            MEM_PER_NODE=900 MEM_PER_CPU_HET_GROUP_1=100 JOB_ID_HET_GROUP_1=7 | 0-1 | | 200 | 100 | false
+            # With --mem=0, Slurm sets RealMemory as the limit.
+            JOB_NAME=unlimited                               | 0-1  | 9500  |         |         | false
+            JOB_NAME=exclusive                               | 0-7  | 9500  | 9500    |         | true
+            MEM_PER_NODE=9500                                | 0-1  | 9500  | 9500    |         | false
+            JOB_GPUS=0,1                                     | 0-1  | 9500  | 9500    |         | false
+            JOB_NAME=bare                                    | 0-1  | 900   | 900     |         | false
+            """)
+    void theRequestIsWhatThisJobAskedFor(
+            String environment, String cpus, Long limit, Long request, Long perCpu, boolean whole) throws IOException {
+        Files.writeString(cgroup.resolve("cpuset.cpus.effective"), cpus);
+        Files.writeString(cgroup.resolve("memory.max"), limit == null ? "max" : Long.toString(limit * MIB));
+        Map<String, String> variables = new HashMap<>();
+        for (String assignment : environment.split(" ", -1)) {
+            String[] parts = assignment.split("=", 2);
+            variables.put("SLURM_" + parts[0], parts[1]);
+        }
+        JobDescription description = new JobDescription(
+                new JobPlace("slurm", "job_7", "7", true, null, null, null),
+                "7",
+                0,
+                new NodeParts(
+                        "n1", new ClusterName(Optional.empty()), NODE, null, null, null, null, null, null, null, null));
+
+        description.fromCgroup(Cgroup.v2(cgroup));
+        description.fromEnvironment(new SlurmVariables(variables));
+
+        JobFacts facts = description.facts();
+        assertThat(facts.requestedBytes).isEqualTo(request == null ? null : Long.valueOf(request * MIB));
+        assertThat(facts.memPerCpuBytes).isEqualTo(perCpu == null ? null : Long.valueOf(perCpu * MIB));
+        assertThat(facts.wholeNode).isEqualTo(whole);
+    }
+}

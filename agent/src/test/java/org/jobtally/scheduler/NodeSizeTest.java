@@ -1,0 +1,26 @@
+package org.jobtally.scheduler;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.jobtally.collect.JobFacts;
+import org.jobtally.model.JobDetails;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class NodeSizeTest {
+    @ParameterizedTest
+    @CsvSource({"64,900,true", "64,1000,true", "64,899,false", "63,1000,false", ",1000,false", "64,,false"})
+    void aWholeNodeIsEveryCpuAndNineTenthsOfTheMemory(Integer cpus, Long bytes, boolean whole) {
+        assertThat(new NodeSize(64, 1000L).isWhole(cpus, bytes)).isEqualTo(whole);
+        assertThat(new NodeSize(null, null).isWhole(cpus, bytes)).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"slurm,true", JobDetails.RUN + ",false"})
+    void onlyASchedulerGivesAWholeNode(String scheduler, boolean whole) {
+        JobFacts facts = new JobFacts(scheduler, "c", "n1", "1");
+        facts.wholeNode = true;
+
+        assertThat(facts.details().wholeNode()).isEqualTo(whole);
+    }
+}

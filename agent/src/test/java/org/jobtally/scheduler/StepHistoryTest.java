@@ -1,0 +1,47 @@
+package org.jobtally.scheduler;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import java.time.Instant;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jobtally.kernel.cgroup.CgroupCounters;
+import org.jobtally.model.StepUse;
+import org.junit.jupiter.api.Test;
+
+class StepHistoryTest {
+    private static StepUse step(String name, long peakBytes) {
+        return StepHistory.use(
+                name, Instant.EPOCH, Instant.EPOCH, new CgroupCounters(1_000_000_000L, peakBytes, 0L), 1000L, true);
+    }
+
+    @Test
+    void stepsPastTheBoundAreAddedUpButNeverTheBatchStep() {
+        StepHistory history = new StepHistory();
+        IntStream.range(0, StepHistory.MAX_STEPS + 3).forEach(i -> history.add(step(Integer.toString(i), i)));
+        history.add(step("batch", 1));
+
+        assertThat(history.steps().skip(StepHistory.MAX_STEPS))
+                .extracting(
+                        StepUse::step,
+                        use -> use.cpu().seconds(),
+                        use -> use.memory().peakBytes())
+                .containsExactly(tuple("batch", 1.0, 1L), tuple("other", 3.0, StepHistory.MAX_STEPS + 2L));
+    }
+
+    @Test
+    void theBatchStepLeadsThoseOfTheSameStart() {
+        assertThat(Stream.of(step("0", 1), step("batch", 1)).sorted(StepHistory.IN_ORDER_OF_START))
+                .extracting(StepUse::step)
+                .containsExactly("batch", "0");
+    }
+
+    @Test
+    void aStepsNeedIsAtMostItsJobs() {
+        assertThat(StepHistory.capped(step("0", 900), 300L).memory())
+                .isEqualTo(new StepUse.Memory(300L, 900L, null, 1000L));
+        assertThat(StepHistory.capped(step("0", 200), 300L).memory())
+                .isEqualTo(new StepUse.Memory(200L, 200L, null, 1000L));
+    }
+}

@@ -1,0 +1,81 @@
+package org.jobtally.sensor.memory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.kernel.cgroup.FakeTree;
+import org.jobtally.kernel.cgroup.NodeMemory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class MemoryReaderTest {
+    private static final NodeMemory NODE = new NodeMemory(4096, 2 << 20);
+
+    @TempDir
+    Path root;
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource({
+        "cache is left out,               0,   0, 900, 150",
+        "shared memory counts,          300,   0, 600, 450",
+        "mapped shared memory once,     300, 300, 600, 450",
+        "a mapped file counts,            0, 400, 900, 550",
+        "pages that reclaim cannot take,  0,   0, 200, 850"
+    })
+    void theNeedIsWhatCannotBeDropped(String what, int shared, int mapped, int reclaimable, long need)
+            throws IOException {
+        FakeTree v1 = new FakeTree(root.resolve("v1"))
+                .with("memory.usage_in_bytes", "1050")
+                .with(
+                        "memory.stat",
+                        "rss 1\ntotal_cache 900\ntotal_rss_huge 7\ntotal_rss 100\ntotal_shmem %d\ntotal_mapped_file %d\ntotal_inactive_file %d"
+                                .formatted(shared, mapped, reclaimable));
+        FakeTree v2 = new FakeTree(root.resolve("v2"))
+                .with("memory.current", "1070")
+                .with(
+                        "memory.stat",
+                        "anon 100\nfile 900\nshmem %d\nfile_mapped %d\nactive_file %d\nslab_reclaimable 20"
+                                .formatted(shared, mapped, reclaimable));
+
+        for (Cgroup cgroup : List.of(v1.v1(), v2.v2())) {
+            MemoryReading reading = new MemoryReader(cgroup, NODE).read();
+            assertThat(reading.needBytes()).isEqualTo(need);
+            assertThat(reading.heldBytes()).isEqualTo(100 + shared);
+            assertThat(reading.cacheBytes()).isEqualTo(900 - shared);
+        }
+    }
+
+    @Test
+    void whatIsSwappedOutIsStillNeeded() throws IOException {
+        FakeTree tree = new FakeTree(root)
+                .with("memory.current", "100")
+                .with("memory.swap.current", "400")
+                .with("memory.stat", "anon 100\nfile 0");
+
+        assertThat(new MemoryReader(tree.v2(), NODE).read().needBytes()).isEqualTo(500);
+    }
+
+    @Test
+    void hugePagesCountAsFreedWhenTheyGoThoughTheyCameEarlier() throws IOException {
+        FakeTree tree = new FakeTree(root).with("memory.usage_in_bytes", "0");
+        MemoryReader reader = new MemoryReader(tree.v1(), NODE);
+        tree.with("memory.stat", "total_cache 0\ntotal_rss 0\ntotal_rss_huge 8388608\ntotal_pgpgout 0");
+        long before = reader.read().freedBytes();
+        tree.with("memory.stat", "total_cache 0\ntotal_rss 0\ntotal_rss_huge 0\ntotal_pgpgout 4");
+
+        assertThat(reader.read().freedBytes() - before).isGreaterThanOrEqualTo(8 << 20);
+    }
+
+    @Test
+    void aCgroupThatGoesHalfwayGivesNoReading() throws IOException {
+        assertThat(new MemoryReader(
+                                new FakeTree(root).with("memory.current", "100").v2(), NODE)
+                        .read())
+                .isNull();
+    }
+}
