@@ -10,7 +10,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * A few threads behind a bounded queue. Each thing that can hang gets a lane of its own, so that it holds up nothing
+ * A few threads behind a bounded queue. Each thing that can hang gets a pool of its own, so that it holds up nothing
  * else. Threads start on demand and end when idle. With one thread, tasks run in order.
  */
 public final class WorkerPool implements Executor {
@@ -25,7 +25,7 @@ public final class WorkerPool implements Executor {
                 threads, threads, IDLE_SECONDS, TimeUnit.SECONDS, new ArrayBlockingQueue<>(maxWaiting), task -> {
                     Thread thread = new Thread(task, "jt-" + name);
                     thread.setDaemon(true);
-                    thread.setUncaughtExceptionHandler((failed, e) -> Log.warn(name + " failed: " + e));
+                    thread.setUncaughtExceptionHandler((failed, e) -> Log.error(name + " failed", e));
                     return thread;
                 });
         pool.allowCoreThreadTimeOut(true);
@@ -39,7 +39,7 @@ public final class WorkerPool implements Executor {
         }
     }
 
-    /** Queues a task, or returns false if the queue is full or the lane closed. */
+    /** Queues a task, or returns false if the queue is full or the pool closed. */
     public boolean offer(Runnable task) {
         try {
             pool.execute(task);
@@ -55,7 +55,7 @@ public final class WorkerPool implements Executor {
         boolean queued = offer(() -> {
             try {
                 result.complete(task.call());
-            } catch (Exception | VirtualMachineError | LinkageError e) {
+            } catch (Exception | Error e) {
                 result.completeExceptionally(e);
             }
         });
@@ -70,10 +70,10 @@ public final class WorkerPool implements Executor {
     }
 
     /** Takes no more tasks, and says whether the queued ones finished in time. */
-    public boolean close(Duration patience) {
+    public boolean close(Duration timeout) {
         pool.shutdown();
         try {
-            return pool.awaitTermination(patience.toMillis(), TimeUnit.MILLISECONDS);
+            return pool.awaitTermination(timeout.toMillis(), TimeUnit.MILLISECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;
