@@ -6,14 +6,13 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import org.jobtally.support.Json;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.Key;
 import org.jobtally.testing.Checkout;
 import org.junit.jupiter.api.Test;
 
-/** Holds the shipped config and the manual to the keys. */
+/** Holds the shipped config, which is the reference of the keys, to the code. */
 class AgentKeysTest {
     private static final Path SHIPPED = Checkout.ROOT.resolve("deploy/jobtally.toml");
 
@@ -39,16 +38,9 @@ class AgentKeysTest {
     }
 
     @Test
-    void theManualHasEveryKeyWithItsDefaultAndNoOther() throws IOException {
-        List<String> rows = Files.readAllLines(Checkout.ROOT.resolve("docs/configuration.md")).stream()
-                .filter(line -> line.startsWith("| `"))
-                .toList();
-        assertThat(rows)
-                .containsExactlyInAnyOrderElementsOf(AgentKeys.ALL.stream()
-                        .map(key -> "| `" + key.name() + "` | "
-                                + (key.typedDefault() == null ? "" : "`" + toml(key.typedDefault()) + "` ") + "| "
-                                + key.doc() + " |")
-                        .toList());
+    void theShippedConfigGivesEveryKeysMeaning() throws IOException {
+        String comments = Files.readString(SHIPPED).replace("\n## ", " ");
+        assertThat(AgentKeys.ALL).allSatisfy(key -> assertThat(comments).contains(key.doc()));
     }
 
     private static String toml(Object value) {

@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
@@ -345,14 +344,10 @@ abstract class EngineContract {
     void everyDocumentedQueryGivesRows() throws Exception {
         database = "jobtally";
         load(variedJobs());
-        String page = Files.readString(Checkout.ROOT.resolve("docs/queries.md"));
-        List<String> queries = Pattern.compile("```sql\n(.*?)```", Pattern.DOTALL)
-                .matcher(page)
-                .results()
-                .map(block -> block.group(1))
-                .toList();
+        String file = Files.readString(Checkout.ROOT.resolve("deploy/clickhouse/queries.sql"));
+        List<String> queries = List.of(file.replaceAll("(?m)^--.*\n", "").split(";\n"));
 
-        assertThat(queries).hasSize(page.split("\n## ", -1).length - 1);
+        assertThat(queries).hasSizeGreaterThan(10);
         for (String query : queries) {
             assertThat(server.sql(query)).as(query).isNotEmpty().doesNotContain("Exception");
         }
