@@ -8,6 +8,7 @@ import org.jobtally.collect.placement.Attributor;
 import org.jobtally.collect.placement.Claimant;
 import org.jobtally.collect.placement.Namer;
 import org.jobtally.kernel.events.KernelEvents;
+import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.netlink.TaskstatsRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -62,7 +63,7 @@ public final class Collector implements KernelEvents {
         this.around = around;
         this.settings = settings;
         Executables interpreters = Executables.ofSystemInterpreters(settings.rules());
-        Namer namer = new Namer(settings.rules(), interpreters, around.proc(), around.loop(), around.slowReads());
+        Namer namer = new Namer(settings.rules(), interpreters, around.proc(), around.loop(), around.readerThreads());
         this.attributor = new Attributor(namer, around.nanoClock());
         this.topology = new CpuTopology(around.cpuDirectory());
         this.nextSweepNanos = around.nowNanos() + SWEEP_NANOS;
@@ -93,6 +94,11 @@ public final class Collector implements KernelEvents {
             }
         }
         return null;
+    }
+
+    /** A reader of its own for one job's reads of one kind, so that a hang stops no others. */
+    public JobReader newReader() {
+        return around.newReader();
     }
 
     public List<TrackedJob> jobs() {

@@ -7,15 +7,17 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.kernel.proc.ReaderThreads;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
 
 /**
  * All that the collector touches outside itself, so that a test can play the machine.
  *
- * @param views reads {@code /proc} and builds records, off the loop
- * @param slowReads reads what can hang on a stuck process
+ * @param views builds records, off the loop
+ * @param readerThreads run the reads that can hang
  */
 public record Surroundings(
         ScheduledExecutorService loop,
@@ -24,10 +26,9 @@ public record Surroundings(
         ProcFiles proc,
         Path cpuDirectory,
         Executor views,
-        Executor slowReads) {
+        Executor readerThreads) {
 
     private static final int MAX_WAITING_VIEWS = 16_384;
-    private static final int MAX_WAITING_SLOW_READS = 1024;
 
     public static Surroundings ofThisNode(ScheduledExecutorService loop) {
         return new Surroundings(
@@ -37,7 +38,11 @@ public record Surroundings(
                 ProcFiles.SYSTEM,
                 Path.of("/sys/devices/system/cpu"),
                 new WorkerPool("views", 2, MAX_WAITING_VIEWS),
-                new WorkerPool("scripts", 2, MAX_WAITING_SLOW_READS));
+                new ReaderThreads(loop));
+    }
+
+    JobReader newReader() {
+        return new JobReader(loop, readerThreads);
     }
 
     long nowNanos() {

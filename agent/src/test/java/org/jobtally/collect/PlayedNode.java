@@ -114,7 +114,7 @@ final class PlayedNode {
                 pid + " (" + name + ") S 1 1 1 0 -1 0 0 0 0 0 150 50 0 0 20 0 1 0 0 0 0 0\n");
         Files.writeString(
                 directory.resolve("status"),
-                "Name:\tx\nUid:\t1000\t1000\nVmPeak:\t 409600 kB\nVmSize:\t 204800 kB\nVmHWM:\t 102400 kB\nVmRSS:\t 51200 kB\n");
+                "Name:\tx\nPPid:\t1\nUid:\t1000\t1000\nVmPeak:\t 409600 kB\nVmSize:\t 204800 kB\nVmHWM:\t 102400 kB\nVmRSS:\t 51200 kB\n");
         Files.writeString(directory.resolve("comm"), name + "\n");
         Files.writeString(directory.resolve("cmdline"), String.join("\0", arguments) + "\0");
         Files.createSymbolicLink(directory.resolve("exe"), Path.of(executable));

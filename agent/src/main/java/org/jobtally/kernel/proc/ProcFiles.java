@@ -15,11 +15,17 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The files of one {@code /proc}. Those that read a process's memory can hang on a stuck one, and say so. */
+/**
+ * The files of one {@code /proc}. Those that can hang say so, and belong on a {@link JobReader}: {@code stat}, {@code exe}
+ * and {@code environ} wait for an exec that is under way, which may itself wait for a file server, and {@code cmdline}
+ * and {@code environ} lock and page in the process's memory. {@code status} and {@code comm} do neither.
+ */
 public final class ProcFiles {
     public static final ProcFiles SYSTEM = new ProcFiles(Path.of("/proc"));
 
-    private static final int MAX_STATUS_BYTES = 64 << 10;
+    /** It lists up to 65,536 groups. */
+    private static final int MAX_STATUS_BYTES = 1 << 20;
+
     private static final int MAX_ARGUMENT_BYTES = 16 << 10;
     private static final int MAX_ENVIRONMENT_BYTES = 1 << 20;
     private static final int FIRST_READ_BYTES = 2048;
@@ -40,17 +46,34 @@ public final class ProcFiles {
         return new File(root + pid).exists();
     }
 
-    /** Null for a process that is gone or a zombie. It can hang on one that is stuck in exec. */
+    /** Null for a process that is gone. */
+    public @Nullable ProcessStatus status(long pid) {
+        return statusIn(root + pid);
+    }
+
+    public ProcessStatus ownStatus() throws IOException {
+        ProcessStatus status = statusIn(root + "self");
+        if (status == null) {
+            throw new IOException("cannot read " + root + "self/status");
+        }
+        return status;
+    }
+
+    private static @Nullable ProcessStatus statusIn(String directory) {
+        return ProcessStatus.parse(read(directory + "/status", MAX_STATUS_BYTES));
+    }
+
+    /** Null for a process that is gone or a zombie. It can hang. */
     public @Nullable ProcessSample sample(int pid) {
         String stat = read(root + pid + "/stat", MAX_STATUS_BYTES);
-        ProcessSample sample = ProcessSample.parse(stat, read(root + pid + "/status", MAX_STATUS_BYTES), bootNanos);
+        ProcessSample sample = ProcessSample.parse(stat, status(pid), bootNanos);
         if (sample != null || stat.isEmpty()) {
             return sample;
         }
         // A leader that exited before its threads shows no memory; any of them does.
         try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of(root + pid + "/task"))) {
             for (Path thread : threads) {
-                sample = ProcessSample.parse(stat, read(thread + "/status", MAX_STATUS_BYTES), bootNanos);
+                sample = ProcessSample.parse(stat, statusIn(thread.toString()), bootNanos);
                 if (sample != null) {
                     return sample;
                 }
@@ -61,7 +84,7 @@ public final class ProcFiles {
         return null;
     }
 
-    /** The executable's file name. It asks no file system, but recent kernels wait for an exec that is under way. */
+    /** The executable's file name. It can hang. */
     public @Nullable String executableName(int pid) {
         String name = executableIn(root + pid);
         // A leader that exited before its threads has none; they do.

@@ -29,11 +29,11 @@ public record ProcessSample(
      *
      * @param bootNanos the time of boot on the clock of {@link System#nanoTime}
      */
-    static @Nullable ProcessSample parse(String stat, String status, long bootNanos) {
+    static @Nullable ProcessSample parse(String stat, @Nullable ProcessStatus status, long bootNanos) {
         // The name stands in brackets and may hold any byte, so the fields count from the last bracket.
         int open = stat.indexOf('(');
         int close = stat.lastIndexOf(')');
-        if (open < 0 || close < open) {
+        if (status == null || open < 0 || close < open) {
             return null;
         }
         String[] fields = stat.substring(close + 1).strip().split(" ", 21);
@@ -44,30 +44,25 @@ public record ProcessSample(
             return new ProcessSample(
                     stat.substring(open + 1, close),
                     Integer.parseInt(fields[1]),
-                    number(status, "\nUid:"),
+                    status.uid(),
                     Integer.parseInt(fields[17]),
                     bootNanos + Long.parseLong(fields[19]) * TICK_NANOS,
                     Long.parseLong(fields[11]) * TICK_NANOS,
                     Long.parseLong(fields[12]) * TICK_NANOS,
-                    number(status, "\nVmRSS:") * 1024,
-                    number(status, "\nVmSize:") * 1024,
-                    number(status, "\nVmHWM:") * 1024,
-                    number(status, "\nVmPeak:") * 1024);
+                    bytes(status, "VmRSS"),
+                    bytes(status, "VmSize"),
+                    bytes(status, "VmHWM"),
+                    bytes(status, "VmPeak"));
         } catch (NumberFormatException e) {
             return null;
         }
     }
 
-    private static long number(String status, String key) {
-        int at = status.indexOf(key);
-        int from = at < 0 ? status.length() : at + key.length();
-        while (from < status.length() && Character.isWhitespace(status.charAt(from))) {
-            from++;
+    private static long bytes(ProcessStatus status, String key) {
+        Long bytes = status.bytes(key);
+        if (bytes == null) {
+            throw new NumberFormatException("no " + key);
         }
-        int to = from;
-        while (to < status.length() && Character.isDigit(status.charAt(to))) {
-            to++;
-        }
-        return Long.parseLong(status, from, to, 10);
+        return bytes;
     }
 }

@@ -24,7 +24,7 @@ class ParsersFuzzTest {
         assertThat(CommandRules.BUILT_IN.ofName(text)).isNotEmpty();
         assertThat(String.valueOf(Scripts.find("python", List.of(text.split(" ", -1)))))
                 .doesNotContain("/");
-        ProcessSample sample = ProcessSample.parse(text, text, 0);
+        ProcessSample sample = ProcessSample.parse(text, ProcessStatus.parse(text), 0);
         assertThat(sample == null || text.contains(sample.name())).isTrue();
         readOrRefuse(() -> assertThat(Sizes.parse(text)).isNotNegative());
         readOrRefuse(() -> assertThat(Durations.parse(text).isNegative()).isFalse());

@@ -39,7 +39,7 @@ public final class Replay {
                         standIns.proc(),
                         node.cpuDirectory(),
                         node.views(),
-                        node.slowReads()),
+                        node.readerThreads()),
                 CollectorSettings.DEFAULT);
     }
 
