@@ -6,11 +6,11 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import org.jobtally.store.JobSource;
 import org.jobtally.store.Since;
 import org.jobtally.store.archive.ArchiveSource;
 import org.jobtally.store.clickhouse.ClickHouseImport;
 import org.jobtally.store.clickhouse.ClickHouseSettings;
-import org.jobtally.store.local.FileSource;
 import org.jobtally.store.local.StoreSource;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.SafeText;
@@ -64,7 +64,7 @@ public final class ImportCommand implements Callable<Integer> {
                 .with(SiteKeys.CLICKHOUSE_URL, clickHouseUrl);
         ClickHouseSettings settings = ClickHouseSettings.from(config)
                 .orElseThrow(() -> CommandFailure.usage("name the server with --clickhouse-url, or in the config"));
-        FileSource source = source(config);
+        JobSource source = source(config);
         Instant earliest = earliest();
         ClickHouseImport load = new ClickHouseImport(settings, this::showProgress, this::showProblem);
         try {
@@ -83,7 +83,7 @@ public final class ImportCommand implements Callable<Integer> {
         }
     }
 
-    private FileSource source(Config config) {
+    private JobSource source(Config config) {
         if (stateDir == null) {
             return new ArchiveSource(config.get(SiteKeys.ARCHIVE_DIR)
                     .orElseThrow(() -> CommandFailure.usage("name what to load with --archive-dir or --state-dir")));

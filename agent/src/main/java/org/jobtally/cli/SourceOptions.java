@@ -79,7 +79,7 @@ final class SourceOptions {
             throw CommandFailure.failed("looked for an agent at " + agent + " and found none, and no config names"
                     + " another place; give --socket, --state-dir, --archive-dir or --clickhouse-url");
         }
-        return new Sources(sources, Log::warn);
+        return Sources.ofCommand(sources, Log::warn);
     }
 
     /** This narrows the search, and grants nothing: file modes and the agent do the checking. */

@@ -17,7 +17,6 @@ import org.jobtally.scheduler.SchedulerJobs;
 import org.jobtally.sensor.memory.CgroupMeters;
 import org.jobtally.server.api.AgentStatus;
 import org.jobtally.server.api.JobList;
-import org.jobtally.server.api.KnownJobs;
 import org.jobtally.server.api.QueryRoutes;
 import org.jobtally.server.api.Viewers;
 import org.jobtally.server.http.HttpLimits;
@@ -28,6 +27,7 @@ import org.jobtally.server.http.SocketFile;
 import org.jobtally.server.metrics.Metrics;
 import org.jobtally.server.metrics.ScrapeGuard;
 import org.jobtally.store.JobSource;
+import org.jobtally.store.Sources;
 import org.jobtally.store.archive.Archive;
 import org.jobtally.store.archive.ArchiveSource;
 import org.jobtally.store.clickhouse.ClickHouseExport;
@@ -162,7 +162,7 @@ public final class Agent {
             listen = new ListenAddress(tcp.address().getHostString(), port).toString();
         }
 
-        KnownJobs known = new KnownJobs(local.sources(), clusterSources());
+        Sources known = Sources.ofAgent(local.sources(), clusterSources());
         Viewers viewers = new Viewers(config.get(SiteKeys.ADMIN_GROUP).orElse(null));
         AgentStatus status = new AgentStatus(
                 AgentStatus.SCHEMA,

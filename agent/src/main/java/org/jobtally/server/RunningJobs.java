@@ -20,12 +20,9 @@ import org.jobtally.model.TaskRow;
 import org.jobtally.model.merge.Findings;
 import org.jobtally.report.tasks.TaskRows;
 import org.jobtally.server.metrics.JobSample;
+import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
-import org.jobtally.store.Progress;
 import org.jobtally.store.Viewer;
-import org.jobtally.store.WasteQuery;
-import org.jobtally.store.WasteTable;
-import org.jobtally.store.WasteTally;
 import org.jobtally.store.local.Recorder;
 import org.jspecify.annotations.Nullable;
 
@@ -67,11 +64,9 @@ final class RunningJobs implements JobSource {
         }
     }
 
-    /** Only ended jobs are ranked. */
+    /** None of these has ended. */
     @Override
-    public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) {
-        return new WasteTally(query, viewer, progress).table();
-    }
+    public void scan(JobFilter filter, Viewer viewer, Findings findings) {}
 
     @Override
     public void tasks(@Nullable JobId id, Viewer viewer, Consumer<TaskRow> rows) throws IOException {

@@ -23,8 +23,15 @@ public interface JobSource {
     /** Streams the rows of a record that {@link #find} gave; it may have lost its timeline since. */
     void processes(NodeRecord record, Viewer viewer, Consumer<ProcessRow> rows) throws IOException;
 
-    /** Ranks the ended jobs by the rules of {@link WasteTally}. */
-    WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException;
+    /** Streams the ended records that the filter {@link JobFilter#matches}, a job's close together. */
+    void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException;
+
+    /** A fold over {@link #scan}, which a server may do itself by the same rules. */
+    default WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {
+        WasteTally tally = new WasteTally(query, viewer, progress);
+        scan(JobFilter.since(query.since()), viewer, tally);
+        return tally.table();
+    }
 
     /** The latest task rows of running jobs: of one job, or with a null id of all. Most places keep none. */
     default void tasks(@Nullable JobId id, Viewer viewer, Consumer<TaskRow> rows) throws IOException {}

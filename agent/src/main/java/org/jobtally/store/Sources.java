@@ -2,139 +2,209 @@ package org.jobtally.store;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
-import org.jobtally.model.RecordKey;
+import org.jobtally.model.State;
 import org.jobtally.model.TaskRow;
 import org.jobtally.model.merge.Findings;
+import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Several sources as one. A job's nodes may be spread over them, so a search asks all. Waste would count twice, so it
- * comes from the first that answers. It fails only if every source does, and warns of the others.
- */
+/** Several sources as one. A job's nodes may be spread over them, and one record may be in several. */
 public final class Sources implements JobSource {
-    private final List<JobSource> sources;
-    private final Consumer<String> warnings;
-    private final Map<RecordKey, List<JobSource>> holders = new HashMap<>();
+    private final List<JobSource> local;
+    private final List<JobSource> shared;
+    private final List<JobSource> all;
 
-    private interface Question {
-        /** True if no further source need be asked. */
-        boolean ask(JobSource source) throws IOException;
+    /** Null in an agent, whose client would never see them. */
+    private final @Nullable Consumer<String> warnings;
+
+    /** Those that failed a command's search, which it does not wait for again. */
+    private final Set<JobSource> down = new HashSet<>();
+
+    private interface Query<T> {
+        T ask(JobSource source) throws IOException;
     }
 
-    /** With the one that knows most of the cluster first. */
-    public Sources(List<JobSource> sources, Consumer<String> warnings) {
-        this.sources = List.copyOf(sources);
+    private Sources(List<JobSource> local, List<JobSource> shared, @Nullable Consumer<String> warnings) {
+        this.local = List.copyOf(local);
+        this.shared = List.copyOf(shared);
+        this.all = Stream.concat(local.stream(), shared.stream()).toList();
         this.warnings = warnings;
+    }
+
+    /** With the one that knows most of the cluster first. A source that fails is a warning, if another answers. */
+    public static Sources ofCommand(List<JobSource> sources, Consumer<String> warnings) {
+        return new Sources(List.of(), sources, warnings);
+    }
+
+    /**
+     * A source that fails is a problem of the report.
+     *
+     * @param local the running jobs, then this node's store; none on a login node
+     * @param shared the cluster's records. They are not asked about a job that ran on this node alone, so their outage
+     *     never delays its report.
+     */
+    public static Sources ofAgent(List<JobSource> local, List<JobSource> shared) {
+        return new Sources(local, shared, null);
+    }
+
+    public List<String> locations() {
+        return all.stream().map(JobSource::location).toList();
     }
 
     @Override
     public String location() {
-        return String.join(" and ", sources.stream().map(JobSource::location).toList());
+        return String.join(" and ", locations());
     }
 
+    /** If a source fails and no other has the job, it fails: the job may well exist. */
     @Override
     public void find(JobId id, Viewer viewer, Findings findings) throws IOException {
-        askEach(source -> {
-            source.find(id, viewer, new Findings() {
-                @Override
-                public void record(NodeRecord record) {
-                    remember(source, record);
+        Set<Boolean> partOfMore = new HashSet<>();
+        Findings noted = Findings.of(
+                record -> {
+                    partOfMore.add(isPartOfMore(record.details()));
                     findings.record(record);
+                },
+                findings::problem);
+        List<String> failures = new ArrayList<>();
+        for (List<JobSource> sources : List.of(local, shared)) {
+            for (JobSource source : sources) {
+                try {
+                    source.find(id, viewer, noted);
+                } catch (IOException e) {
+                    if (warnings != null) {
+                        down.add(source);
+                    }
+                    failures.add(String.valueOf(e.getMessage()));
                 }
-
-                @Override
-                public void problem(String message) {
-                    findings.problem(message);
-                }
-            });
-            return false;
-        });
-    }
-
-    /** From the first source that holds the record and still has rows of it. */
-    @Override
-    public void processes(NodeRecord record, Viewer viewer, Consumer<ProcessRow> rows) throws IOException {
-        long[] given = {0};
-        IOException failure = null;
-        for (JobSource source : holders.getOrDefault(RecordKey.of(record), sources)) {
-            try {
-                source.processes(record, viewer, row -> {
-                    given[0]++;
-                    rows.accept(row);
-                });
-                failure = given[0] > 0 ? null : failure;
-            } catch (IOException e) {
-                failure = e;
             }
-            if (given[0] > 0) {
+            if (partOfMore.equals(Set.of(false))) {
                 break;
             }
         }
-        if (failure != null) {
-            throw failure;
+        if (partOfMore.isEmpty() && !failures.isEmpty()) {
+            throw failure(failures);
         }
+        failures.forEach(warnings != null ? warnings : findings::problem);
+    }
+
+    @Override
+    public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
+        boolean[] begun = {false};
+        Findings noted = Findings.of(
+                record -> {
+                    begun[0] = true;
+                    findings.record(record);
+                },
+                findings::problem);
+        askFirst(() -> begun[0], source -> {
+            source.scan(filter, viewer, noted);
+            return true;
+        });
     }
 
     @Override
     public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {
-        List<WasteTable> answers = new ArrayList<>();
-        askEach(source -> {
-            answers.add(source.waste(query, viewer, progress));
-            if (!source.equals(sources.get(0))) {
-                warnings.accept("these figures are from " + source.location() + " alone");
-            }
-            return true;
-        });
-        return answers.get(0);
+        return askFirst(() -> false, source -> source.waste(query, viewer, progress));
     }
 
-    /** Of each job on each node, the rows that are newest. */
+    /** From the first source that has any. */
+    @Override
+    public void processes(NodeRecord record, Viewer viewer, Consumer<ProcessRow> rows) throws IOException {
+        boolean[] begun = {false};
+        List<String> failures = new ArrayList<>();
+        boolean noneYet = false;
+        for (JobSource source : all) {
+            if (down.contains(source)) {
+                continue;
+            }
+            try {
+                source.processes(record, viewer, rows.andThen(row -> begun[0] = true));
+                // Only a running job's own node can answer; the other sources rightly fail.
+                noneYet = record.state() == State.RUNNING;
+            } catch (IOException e) {
+                if (begun[0]) {
+                    throw e;
+                }
+                failures.add(String.valueOf(e.getMessage()));
+            }
+            if (begun[0]) {
+                return;
+            }
+        }
+        if (!failures.isEmpty() && !noneYet) {
+            throw failure(failures);
+        }
+    }
+
+    /** Of each job on each node, the rows that are newest. A compute node answers for itself alone. */
     @Override
     public void tasks(@Nullable JobId id, Viewer viewer, Consumer<TaskRow> rows) throws IOException {
         Map<List<String>, List<TaskRow>> newest = new LinkedHashMap<>();
-        askEach(source -> {
-            Map<List<String>, List<TaskRow>> found = new LinkedHashMap<>();
-            source.tasks(
-                    id,
-                    viewer,
-                    row -> found.computeIfAbsent(List.of(row.jobId(), row.node()), unused -> new ArrayList<>())
-                            .add(row));
-            found.forEach((key, some) -> newest.merge(
-                    key, some, (a, b) -> b.get(0).sampledAt().isAfter(a.get(0).sampledAt()) ? b : a));
-            return false;
-        });
-        newest.values().forEach(some -> some.forEach(rows));
-    }
-
-    private void remember(JobSource source, NodeRecord record) {
-        if (holders.size() < RecordKey.MAX_PER_JOB) {
-            holders.computeIfAbsent(RecordKey.of(record), unused -> new ArrayList<>(2))
-                    .add(source);
-        }
-    }
-
-    private void askEach(Question question) throws IOException {
         List<String> failures = new ArrayList<>();
-        for (JobSource source : sources) {
+        for (JobSource source : local.isEmpty() ? shared : local) {
+            Map<List<String>, List<TaskRow>> found = new LinkedHashMap<>();
             try {
-                if (question.ask(source)) {
-                    break;
-                }
+                source.tasks(
+                        id,
+                        viewer,
+                        row -> found.computeIfAbsent(List.of(row.jobId(), row.node()), unused -> new ArrayList<>())
+                                .add(row));
             } catch (IOException e) {
                 failures.add(String.valueOf(e.getMessage()));
             }
+            found.forEach((key, some) -> newest.merge(
+                    key, some, (a, b) -> b.get(0).sampledAt().isAfter(a.get(0).sampledAt()) ? b : a));
         }
-        if (failures.size() == sources.size()) {
-            throw new IOException(String.join("; ", failures));
+        if (newest.isEmpty() && !failures.isEmpty()) {
+            throw failure(failures);
         }
-        failures.forEach(warnings);
+        failures.forEach(warnings != null ? warnings : Log::warn);
+        newest.values().forEach(some -> some.forEach(rows));
+    }
+
+    /** Jobs would count twice if two sources gave their history, so it comes from the first that answers. */
+    private <T> T askFirst(BooleanSupplier tooLateForAnother, Query<T> query) throws IOException {
+        List<String> failures = new ArrayList<>();
+        for (JobSource source : shared.isEmpty() ? local.subList(local.size() - 1, local.size()) : shared) {
+            try {
+                T answer = query.ask(source);
+                if (warnings != null && !failures.isEmpty()) {
+                    failures.forEach(warnings);
+                    warnings.accept("these figures are from " + source.location() + " alone");
+                }
+                return answer;
+            } catch (IOException e) {
+                failures.add(String.valueOf(e.getMessage()));
+                if (warnings == null || tooLateForAnother.getAsBoolean()) {
+                    break;
+                }
+            }
+        }
+        throw failure(failures);
+    }
+
+    private static boolean isPartOfMore(JobDetails details) {
+        return Objects.requireNonNullElse(details.nodeCount(), 1) > 1
+                || details.arrayJobId() != null
+                || details.hetJobId() != null;
+    }
+
+    private static IOException failure(List<String> failures) {
+        return new IOException(String.join("; ", new LinkedHashSet<>(failures)));
     }
 }

@@ -16,8 +16,12 @@ import org.jobtally.model.TaskRow;
 import org.jobtally.model.merge.Findings;
 import org.jobtally.model.merge.FoundJobs;
 import org.jobtally.model.merge.JobReport;
+import org.jobtally.store.local.Found;
+import org.jobtally.store.local.Samples;
 import org.jobtally.testing.SampleJob;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SourcesTest {
     private static final JobId ID = JobId.parse("1");
@@ -46,10 +50,8 @@ class SourcesTest {
         }
 
         @Override
-        public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {
-            WasteTally tally = new WasteTally(query, viewer, progress);
-            find(ID, viewer, tally);
-            return tally.table();
+        public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
+            find(ID, viewer, findings);
         }
 
         @Override
@@ -72,7 +74,7 @@ class SourcesTest {
     }
 
     private Sources sources(Place... places) {
-        return new Sources(List.of(places), warnings::add);
+        return Sources.ofCommand(List.of(places), warnings::add);
     }
 
     @Test
@@ -96,6 +98,34 @@ class SourcesTest {
         Sources sources = sources(new Place("a", -1, 0), new Place("b", 1, 0));
         assertThat(sources.waste(QUERY, Viewer.ALL, Progress.NONE).jobs()).isEqualTo(1);
         assertThat(warnings).containsExactlyInAnyOrder("a is down", "these figures are from b alone");
+    }
+
+    @Test
+    void aScanComesFromOnePlace() throws IOException {
+        assertThat(Found.all(sources(new Place("a", -1, 0), new Place("b", 1, 0), new Place("c", 1, 0))).records)
+                .containsExactly(RECORD);
+        assertThat(warnings).containsExactly("a is down", "these figures are from b alone");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "*,true",
+        "al?gn-*,true",
+        "*7,true",
+        "a*n*7*,true",
+        "align,false",
+        "*8,false",
+        "align-17?,false",
+        "a.ign-17,false"
+    })
+    void aFilterMatchesTheWholeName(String pattern, boolean matches) {
+        NodeRecord named = Samples.detail(RECORD, "name", "align-17");
+
+        assertThat(new JobFilter(named.uid(), pattern, named.end()).matches(named))
+                .isEqualTo(matches);
+        assertThat(new JobFilter(5L, pattern, null).matches(named)).isFalse();
+        assertThat(new JobFilter(null, pattern, named.end().plusNanos(1)).matches(named))
+                .isFalse();
     }
 
     @Test

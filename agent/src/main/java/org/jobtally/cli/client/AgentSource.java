@@ -3,8 +3,10 @@ package org.jobtally.cli.client;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -16,6 +18,7 @@ import org.jobtally.model.merge.Findings;
 import org.jobtally.server.api.AgentStatus;
 import org.jobtally.server.api.FoundLine;
 import org.jobtally.server.api.TaskList;
+import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Progress;
 import org.jobtally.store.Viewer;
@@ -26,17 +29,26 @@ import org.jspecify.annotations.Nullable;
 
 /** The jobs that an agent knows. The agent takes the viewer from the socket, so the one given here is not sent. */
 public final class AgentSource implements JobSource {
-    /** A ranking may read a whole cluster's history before its first byte. */
-    private static final Duration RANKING_PATIENCE = Duration.ofMinutes(10);
+    /** A scan or a ranking may read a whole cluster's history before its first byte. */
+    private static final Duration HISTORY_TIMEOUT = Duration.ofMinutes(10);
+
+    /** How the line starts with which the agent says why it cuts process rows short. */
+    private static final byte[] PROBLEM = "{\"problem\":".getBytes(StandardCharsets.US_ASCII);
 
     private static final int NOT_FOUND = 404;
 
+    private interface LineReader {
+        void read(byte[] line) throws IOException;
+    }
+
     private final AgentClient client;
+    private final AgentClient historyClient;
     /** The id of the last search, under which the agent finds its records again. */
     private volatile @Nullable JobId searched;
 
     public AgentSource(Path socket) {
         client = new AgentClient(socket, Duration.ofMinutes(1));
+        historyClient = new AgentClient(socket, HISTORY_TIMEOUT);
     }
 
     @Override
@@ -51,13 +63,7 @@ public final class AgentSource implements JobSource {
     @Override
     public void find(JobId id, Viewer viewer, Findings findings) throws IOException {
         searched = id;
-        lines(path(id.text(), "records"), Map.of(), FoundLine.class, line -> {
-            if (line.record() != null) {
-                findings.record(line.record());
-            } else {
-                findings.problem(String.valueOf(line.problem()));
-            }
-        });
+        lines(client, path(id.text(), "records"), Map.of(), line -> found(line, findings));
     }
 
     @Override
@@ -65,18 +71,29 @@ public final class AgentSource implements JobSource {
         JobId id = searched;
         Map<String, String> which =
                 Map.of("node", record.node(), "start", record.start().toString(), "job_id", record.jobId());
-        lines(
-                path(id != null && id.matches(record) ? id.text() : record.jobId(), "processes"),
-                which,
-                ProcessRow.class,
-                rows);
+        String path = path(id != null && id.matches(record) ? id.text() : record.jobId(), "processes");
+        lines(client, path, which, line -> {
+            if (Arrays.mismatch(line, PROBLEM) == PROBLEM.length) {
+                throw new IOException(Json.read(FoundLine.class, line).problem());
+            }
+            rows.accept(Json.read(ProcessRow.class, line));
+        });
+    }
+
+    @Override
+    public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
+        Map<String, String> fields = Map.of(
+                "uid", Objects.toString(filter.uid(), ""),
+                "name", Objects.toString(filter.name(), ""),
+                "since", Objects.toString(filter.since(), ""));
+        lines(historyClient, "/v1/records", fields, line -> found(line, findings));
     }
 
     @Override
     public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {
         Map<String, String> fields = Map.of(
                 "by", query.by().name(), "since", Objects.toString(query.since(), ""), "limit", "" + query.limit());
-        return new AgentClient(client.socket(), RANKING_PATIENCE).get("/v1/waste", fields, WasteTable.class);
+        return historyClient.get("/v1/waste", fields, WasteTable.class);
     }
 
     @Override
@@ -96,7 +113,16 @@ public final class AgentSource implements JobSource {
         return "/v1/jobs/" + AgentClient.escape(jobId) + "/" + part;
     }
 
-    private <T> void lines(String path, Map<String, String> query, Class<T> type, Consumer<T> items)
+    private static void found(byte[] json, Findings findings) throws IOException {
+        FoundLine line = Json.read(FoundLine.class, json);
+        if (line.record() != null) {
+            findings.record(line.record());
+        } else {
+            findings.problem(String.valueOf(line.problem()));
+        }
+    }
+
+    private static void lines(AgentClient client, String path, Map<String, String> query, LineReader lines)
             throws IOException {
         try (InputStream body = client.get(path, query)) {
             ByteArrayOutputStream line = new ByteArrayOutputStream();
@@ -106,7 +132,7 @@ public final class AgentSource implements JobSource {
                 for (int at = 0; at < count; at++) {
                     if (buffer[at] == '\n') {
                         line.write(buffer, from, at - from);
-                        items.accept(Json.read(type, line.toByteArray()));
+                        lines.read(line.toByteArray());
                         line.reset();
                         from = at + 1;
                     }
@@ -115,10 +141,6 @@ public final class AgentSource implements JobSource {
                 if (line.size() > Json.MAX_DOCUMENT_BYTES) {
                     throw new IOException("a line of the agent's answer is too long");
                 }
-            }
-        } catch (AgentRefusal e) {
-            if (e.status() != NOT_FOUND) {
-                throw e;
             }
         }
     }

@@ -8,12 +8,14 @@ import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.model.ProcessRow;
 import org.jobtally.model.TaskRow;
 import org.jobtally.model.merge.Attempt;
 import org.jobtally.model.merge.Findings;
@@ -26,11 +28,13 @@ import org.jobtally.server.http.Peer;
 import org.jobtally.server.http.Request;
 import org.jobtally.server.http.Response;
 import org.jobtally.server.http.Route;
+import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Progress;
 import org.jobtally.store.Viewer;
 import org.jobtally.store.WasteQuery;
 import org.jobtally.support.Json;
+import org.jspecify.annotations.Nullable;
 
 /** The reading routes. Another user's job is answered as one that does not exist. */
 public final class QueryRoutes {
@@ -57,6 +61,7 @@ public final class QueryRoutes {
                 Route.get("/v1/jobs/{id}", this::report),
                 Route.get("/v1/jobs/{id}/records", this::records),
                 Route.get("/v1/jobs/{id}/processes", this::processes),
+                Route.get("/v1/records", this::scan),
                 Route.get("/v1/tasks", this::tasks),
                 Route.get("/v1/waste", this::waste));
     }
@@ -80,20 +85,12 @@ public final class QueryRoutes {
 
     private CompletableFuture<Response> records(Request request) {
         JobId id = jobId(request.required("id"));
-        return answer(request, Response.JSON_LINES, (viewer, out) -> {
-            Consumer<FoundLine> lines = lines(out);
-            source.find(id, viewer, new Findings() {
-                @Override
-                public void record(NodeRecord record) {
-                    lines.accept(new FoundLine(record, null));
-                }
+        return answer(request, Response.JSON_LINES, (viewer, out) -> source.find(id, viewer, foundLines(out)));
+    }
 
-                @Override
-                public void problem(String message) {
-                    lines.accept(new FoundLine(null, message));
-                }
-            });
-        });
+    private CompletableFuture<Response> scan(Request request) {
+        JobFilter filter = new JobFilter(request.optionalLong("uid"), request.optional("name"), since(request));
+        return answer(request, Response.JSON_LINES, (viewer, out) -> source.scan(filter, viewer, foundLines(out)));
     }
 
     private CompletableFuture<Response> processes(Request request) {
@@ -102,16 +99,33 @@ public final class QueryRoutes {
             RecordFinder.Which which = new RecordFinder.Which(
                     request.required("job_id"), request.required("node"), instant(request.required("start")));
             return answer(request, Response.JSON_LINES, (viewer, out) -> {
-                source.processes(finder.find(id, viewer, which).orElseThrow(() -> noSuchJob(id)), viewer, lines(out));
+                writeRows(finder.find(id, viewer, which).orElseThrow(() -> noSuchJob(id)), viewer, out, false);
             });
         }
         return answer(request, Response.JSON_LINES, (viewer, out) -> {
+            boolean begun = false;
             for (Attempt attempt : found(id, viewer).attempts()) {
                 for (NodeRecord record : attempt.records()) {
-                    source.processes(record, viewer, lines(out));
+                    begun = writeRows(record, viewer, out, begun);
                 }
             }
         });
+    }
+
+    /** Once a row is written it is too late for an error status, so a last line names the fault. */
+    private boolean writeRows(NodeRecord record, Viewer viewer, OutputStream out, boolean begun) throws IOException {
+        boolean[] written = {begun};
+        Consumer<ProcessRow> lines = lines(out);
+        try {
+            source.processes(record, viewer, lines.andThen(row -> written[0] = true));
+            return written[0];
+        } catch (IOException e) {
+            if (written[0]) {
+                Json.writeLine(Map.of("problem", String.valueOf(e.getMessage())), out);
+                out.flush();
+            }
+            throw e;
+        }
     }
 
     private CompletableFuture<Response> tasks(Request request) {
@@ -129,13 +143,12 @@ public final class QueryRoutes {
 
     private CompletableFuture<Response> waste(Request request) {
         Format format = choice(request, "format", Format.JSON);
-        String since = request.optional("since");
+
         long limit = Objects.requireNonNullElse(request.optionalLong("limit"), (long) WasteQuery.DEFAULT_LIMIT);
         if (limit < 1 || limit > WasteQuery.MAX_LIMIT) {
             throw HttpFailure.badRequest("the limit must be from 1 to " + WasteQuery.MAX_LIMIT);
         }
-        WasteQuery query = new WasteQuery(
-                choice(request, "by", WasteQuery.By.COMMAND), since == null ? null : instant(since), (int) limit);
+        WasteQuery query = new WasteQuery(choice(request, "by", WasteQuery.By.COMMAND), since(request), (int) limit);
         return answer(request, contentType(format), (viewer, out) -> {
             Reports.write(format, source.waste(query, viewer, Progress.NONE), out, false);
         });
@@ -158,6 +171,18 @@ public final class QueryRoutes {
 
     private HttpFailure noSuchJob(JobId id) {
         return HttpFailure.notFound("no job " + id + " that you may see; looked in " + source.location());
+    }
+
+    private static Findings foundLines(OutputStream out) {
+        Consumer<FoundLine> lines = lines(out);
+        return Findings.of(
+                record -> lines.accept(new FoundLine(record, null)),
+                problem -> lines.accept(new FoundLine(null, problem)));
+    }
+
+    private static @Nullable Instant since(Request request) {
+        String since = request.optional("since");
+        return since == null ? null : instant(since);
     }
 
     private static <T> Consumer<T> lines(OutputStream out) {

@@ -16,15 +16,16 @@ import org.jobtally.model.ProcessRow;
 import org.jobtally.model.State;
 import org.jobtally.model.TaskRow;
 import org.jobtally.model.merge.Findings;
+import org.jobtally.store.JobFilter;
+import org.jobtally.store.JobSource;
 import org.jobtally.store.Viewer;
 import org.jobtally.store.local.DiskFiles;
-import org.jobtally.store.local.FileSource;
 import org.jobtally.store.local.RecordNames;
 import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs in the archive: the ended ones, and the running ones where nodes publish those. */
-public final class ArchiveSource implements FileSource {
+public final class ArchiveSource implements JobSource {
     private final Path root;
 
     private interface ShelfVisitor {
@@ -65,14 +66,14 @@ public final class ArchiveSource implements FileSource {
     }
 
     @Override
-    public void walk(@Nullable Instant since, Viewer viewer, Findings findings) throws IOException {
+    public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
         forEachShelf(
                 viewer,
                 findings::problem,
-                user -> user.shelf.walk(since, name -> {
+                user -> user.shelf.walk(filter.since(), name -> {
                     NodeRecord record =
                             name.endsWith(RecordNames.RECORD) ? read(user, name, user::ended, findings::problem) : null;
-                    if (record != null && viewer.sees(record)) {
+                    if (record != null && viewer.sees(record) && filter.matches(record)) {
                         findings.record(record);
                     }
                 }));

@@ -9,9 +9,10 @@ import org.jobtally.model.NodeRecord;
 import org.jobtally.model.State;
 import org.jobtally.model.merge.Findings;
 import org.jobtally.model.merge.Plausibility;
+import org.jobtally.store.JobFilter;
+import org.jobtally.store.JobSource;
 import org.jobtally.store.Viewer;
 import org.jobtally.store.local.DiskFiles;
-import org.jobtally.store.local.FileSource;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,9 +55,9 @@ public final class ClickHouseImport {
     }
 
     /** Loads the jobs that ended at {@code since} or later. */
-    public Totals load(FileSource source, @Nullable Instant since) throws IOException {
+    public Totals load(JobSource source, @Nullable Instant since) throws IOException {
         try {
-            source.walk(since, Viewer.ALL, new Findings() {
+            source.scan(JobFilter.since(since), Viewer.ALL, new Findings() {
                 @Override
                 public void record(NodeRecord record) {
                     if (record.state() == State.ENDED

@@ -10,6 +10,7 @@ import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.model.merge.Findings;
+import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Progress;
 import org.jobtally.store.Viewer;
@@ -60,6 +61,19 @@ public final class ClickHouseSource implements JobSource {
                 row -> {
                     NodeRecord record = decode(row, findings);
                     if (record != null && id.matches(record) && viewer.sees(record)) {
+                        findings.record(record);
+                    }
+                });
+    }
+
+    @Override
+    public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
+        server.select(
+                "SELECT job_id, node, record FROM " + server.name(Tables.JOBS) + " FINAL WHERE " + Sql.visibleTo(viewer)
+                        + " ORDER BY job_key",
+                row -> {
+                    NodeRecord record = decode(row, findings);
+                    if (record != null && filter.matches(record) && viewer.sees(record)) {
                         findings.record(record);
                     }
                 });

@@ -25,6 +25,7 @@ import org.jobtally.collect.TrackedJob;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.ProcessRow;
+import org.jobtally.store.JobSource;
 import org.jobtally.store.Viewer;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
@@ -203,7 +204,7 @@ public final class Recorder implements AutoCloseable {
     }
 
     /** The ended jobs, with those that wait for the disk. Any thread. */
-    public FileSource source() {
+    public JobSource source() {
         return new StoreSource(layout, reads, filing);
     }
 

@@ -3,7 +3,6 @@ package org.jobtally.store.local;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -12,11 +11,12 @@ import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.model.merge.Findings;
+import org.jobtally.store.JobFilter;
+import org.jobtally.store.JobSource;
 import org.jobtally.store.Viewer;
-import org.jspecify.annotations.Nullable;
 
 /** The ended jobs in a node's state directory. */
-public final class StoreSource implements FileSource {
+public final class StoreSource implements JobSource {
     private final StateLayout layout;
     private final Shelf shelf;
     private final Unsaved unsaved;
@@ -47,10 +47,10 @@ public final class StoreSource implements FileSource {
     }
 
     @Override
-    public void walk(@Nullable Instant since, Viewer viewer, Findings findings) throws IOException {
-        DiskFiles.Visitor reader = reader(viewer::sees, findings);
+    public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
+        DiskFiles.Visitor reader = reader(record -> viewer.sees(record) && filter.matches(record), findings);
         try {
-            shelf.walk(since, reader);
+            shelf.walk(filter.since(), reader);
         } catch (IOException e) {
             throw failure(e);
         }

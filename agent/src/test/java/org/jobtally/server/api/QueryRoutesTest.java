@@ -25,12 +25,10 @@ import org.jobtally.server.http.Peer;
 import org.jobtally.server.http.Request;
 import org.jobtally.server.http.Response;
 import org.jobtally.server.http.Route;
+import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
-import org.jobtally.store.Progress;
+import org.jobtally.store.Sources;
 import org.jobtally.store.Viewer;
-import org.jobtally.store.WasteQuery;
-import org.jobtally.store.WasteTable;
-import org.jobtally.store.WasteTally;
 import org.jobtally.testing.SampleJob;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -44,7 +42,7 @@ class QueryRoutesTest {
     private final Place elsewhere = new Place("elsewhere");
     private final JobList list = new JobList((viewer, records) -> {});
     private final List<Route> routes = new QueryRoutes(
-                    new KnownJobs(List.of(here), List.of(elsewhere)),
+                    Sources.ofAgent(List.of(here), List.of(elsewhere)),
                     list,
                     peer -> new Viewer(peer.uid(), peer.isRoot()))
             .routes();
@@ -86,10 +84,8 @@ class QueryRoutesTest {
         }
 
         @Override
-        public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) {
-            WasteTally tally = new WasteTally(query, viewer, progress);
-            records.forEach(tally::record);
-            return tally.table();
+        public void scan(JobFilter filter, Viewer viewer, Findings findings) {
+            records.stream().filter(filter::matches).filter(viewer::sees).forEach(findings::record);
         }
     }
 
@@ -103,7 +99,7 @@ class QueryRoutesTest {
         assertThat(get("/v1/jobs/{id}/records", STRANGER, "id", "7")).isEmpty();
         for (String path : List.of("/v1/jobs/{id}", "/v1/jobs/{id}/processes")) {
             assertThatThrownBy(() -> get(path, STRANGER, "id", "7"))
-                    .hasMessage("no job 7 that you may see; looked in here, elsewhere");
+                    .hasMessage("no job 7 that you may see; looked in here and elsewhere");
         }
     }
 
@@ -138,15 +134,15 @@ class QueryRoutesTest {
     @Test
     void rowsOfARunningJobThatCannotBeReadAreNotShownAsNone() throws IOException {
         NodeRecord running = job("7", 1, 1).with("state", State.RUNNING);
-        KnownJobs computeNode = new KnownJobs(List.of(here), List.of(elsewhere));
-        KnownJobs loginNode = new KnownJobs(List.of(), List.of(elsewhere));
+        Sources computeNode = Sources.ofAgent(List.of(here), List.of(elsewhere));
+        Sources loginNode = Sources.ofAgent(List.of(), List.of(elsewhere));
         elsewhere.down = true;
         computeNode.processes(running, Viewer.ALL, row -> {});
         assertThatThrownBy(() -> loginNode.processes(running, Viewer.ALL, row -> {}))
                 .hasMessage("elsewhere is down");
         here.down = true;
         assertThatThrownBy(() -> computeNode.processes(running, Viewer.ALL, row -> {}))
-                .hasMessage("here is down");
+                .hasMessage("here is down; elsewhere is down");
     }
 
     @Test
@@ -171,6 +167,16 @@ class QueryRoutesTest {
         assertThat(json("/v1/waste", OWNER, "by", "User").at("/rows/0/name").asText())
                 .isEqualTo("ada");
         assertThat(json("/v1/waste", STRANGER).get("rows")).isEmpty();
+    }
+
+    @Test
+    void aScanGivesWhatThePeerMaySeeAndTheFilterMatches() throws IOException {
+        elsewhere.records.add(job("7", 1, 1));
+
+        assertThat(get("/v1/records", OWNER, "uid", "1001", "name", "*")).hasLineCount(1);
+        assertThat(get("/v1/records", OWNER, "name", "no such name")).isEmpty();
+        assertThat(get("/v1/records", OWNER, "since", "2100-01-01T00:00:00Z")).isEmpty();
+        assertThat(get("/v1/records", STRANGER, "uid", "1001")).isEmpty();
     }
 
     @Test

@@ -12,6 +12,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.store.JobFilter;
 import org.jobtally.store.Viewer;
 import org.jobtally.store.archive.ArchiveSource;
 import org.jobtally.store.local.StoreSource;
@@ -221,7 +222,7 @@ class WholePathIT {
 
     private static List<NodeRecord> storedRecords(Agent agent) throws IOException {
         Found found = new Found();
-        new StoreSource(agent.stateDir()).walk(null, Viewer.ALL, found);
+        new StoreSource(agent.stateDir()).scan(JobFilter.since(null), Viewer.ALL, found);
         return found.records;
     }
 

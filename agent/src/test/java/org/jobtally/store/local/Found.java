@@ -9,6 +9,7 @@ import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.model.merge.Findings;
+import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Viewer;
 
@@ -27,9 +28,9 @@ public final class Found implements Findings {
         return in(source, id, Viewer.ALL);
     }
 
-    public static Found all(FileSource source) throws IOException {
+    public static Found all(JobSource source) throws IOException {
         Found found = new Found();
-        source.walk(null, Viewer.ALL, found);
+        source.scan(JobFilter.since(null), Viewer.ALL, found);
         return found;
     }
 
