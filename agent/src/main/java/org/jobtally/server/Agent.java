@@ -28,6 +28,7 @@ import org.jobtally.server.metrics.Metrics;
 import org.jobtally.server.metrics.ScrapeGuard;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Sources;
+import org.jobtally.store.Viewer;
 import org.jobtally.store.archive.Archive;
 import org.jobtally.store.archive.ArchiveSource;
 import org.jobtally.store.clickhouse.ClickHouseExport;
@@ -152,12 +153,10 @@ public final class Agent {
     private AgentStatus serve(HttpServer server, Local local) throws IOException {
         Liveness liveness = new Liveness(local.loop());
         Route healthz = Route.get("/healthz", request -> liveness.check());
-        Route.Handler scrape = request -> local.metrics().scrape();
-        Route metrics = Route.get(
-                "/metrics", settings.tcp().map(tcp -> tcp.guarding(scrape)).orElse(scrape));
         String listen = null;
         if (settings.tcp().isPresent()) {
             ScrapeGuard tcp = settings.tcp().get();
+            Route metrics = Route.get("/metrics", tcp.guarding(local.metrics()::scrape));
             int port = server.serve(tcp.address(), tcp.tls(), List.of(metrics, healthz));
             listen = new ListenAddress(tcp.address().getHostString(), port).toString();
         }
@@ -175,7 +174,8 @@ public final class Agent {
         socketRoutes.addAll(new QueryRoutes(known, local.jobs(), viewers::of).routes());
         socketRoutes.add(
                 Route.get("/v1/status", request -> Response.json(status).now()));
-        socketRoutes.add(Route.get("/metrics", scrape).forRootOnly());
+        socketRoutes.add(Route.get("/metrics", request -> local.metrics().scrape(Viewer.ALL))
+                .forRootOnly());
         socketRoutes.add(healthz);
         server.serve(config.get(SiteKeys.SOCKET), socketRoutes);
         return status;

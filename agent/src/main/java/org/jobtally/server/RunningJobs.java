@@ -31,7 +31,7 @@ final class RunningJobs implements JobSource {
     /** Few enough to hold the loop only briefly, and to keep their records small in the heap. */
     private static final int BATCH_JOBS = 32;
 
-    private static final long PATIENCE_SECONDS = 10;
+    private static final long TIMEOUT_SECONDS = 10;
 
     private final Executor loop;
     private final Collector collector;
@@ -141,11 +141,11 @@ final class RunningJobs implements JobSource {
 
     private static <T> T await(CompletableFuture<T> work) throws IOException {
         try {
-            return work.get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+            return work.get(TIMEOUT_SECONDS, TimeUnit.SECONDS);
         } catch (ExecutionException e) {
             throw new IOException("cannot read the running jobs: " + e.getCause(), e);
         } catch (TimeoutException e) {
-            throw new IOException("the running jobs could not be read within " + PATIENCE_SECONDS + " s", e);
+            throw new IOException("the running jobs could not be read within " + TIMEOUT_SECONDS + " s", e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IOException("interrupted", e);

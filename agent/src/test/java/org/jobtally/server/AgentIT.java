@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import jnr.unixsocket.UnixDatagramChannel;
 import jnr.unixsocket.UnixSocketAddress;
@@ -162,6 +163,23 @@ class AgentIT {
                                 .out())
                         .isEqualTo(status));
         assertThat(curl(agent, OWNER, "", "/metrics")).startsWith("only root");
+    }
+
+    @Test
+    void onTheMetricsPortAUserSeesNoOtherUsersJobOrCommand() throws Exception {
+        HandMadeJobs.Job job = jobs.start(4, OWNER, GIB, "read");
+        String url = "http://" + agent.status().listen() + "/metrics";
+        IntFunction<String> scrape = uid -> Shell.run(
+                        asUser(uid, "", "curl", "-qs", "--noproxy", "*", url).toArray())
+                .ok()
+                .out();
+        Shell.await("the job's shell", () -> scrape.apply(OWNER).contains("command=\"bash\",jobid=\"4\""));
+
+        assertThat(scrape.apply(STRANGER))
+                .contains("jobtally_records_received_total")
+                .doesNotContain("jobid", "bash");
+        assertThat(scrape.apply(999)).contains("command=\"bash\",jobid=\"4\"", "{command=\"bash\"}");
+        job.finish();
     }
 
     @Test

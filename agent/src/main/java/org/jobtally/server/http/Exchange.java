@@ -25,7 +25,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 import org.jobtally.support.Log;
 import org.jobtally.support.SafeText;
 import org.jspecify.annotations.Nullable;
@@ -38,19 +37,21 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
 
     private final Channel channel;
     private final @Nullable Peer peer;
+    private final @Nullable TcpPeer tcpPeer;
     private final Router router;
-    private final BodyLanes lanes;
+    private final QueryThreads threads;
     private final HttpLimits limits;
     private final CompletableFuture<Void> released = new CompletableFuture<>();
     private CompletableFuture<?> handling = CompletableFuture.completedFuture(null);
     private @Nullable Future<?> deadline;
     private boolean answering;
 
-    Exchange(Channel channel, @Nullable Peer peer, Router router, BodyLanes lanes, HttpLimits limits) {
+    Exchange(Channel channel, @Nullable Peer peer, Router router, QueryThreads threads, HttpLimits limits) {
         this.channel = channel;
         this.peer = peer;
+        tcpPeer = peer == null ? new TcpPeer(channel) : null;
         this.router = router;
-        this.lanes = lanes;
+        this.threads = threads;
         this.limits = limits;
     }
 
@@ -96,7 +97,7 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
         boolean keepOpen = peer == null && HttpUtil.isKeepAlive(request);
         CompletableFuture<Response> answer;
         try {
-            answer = router.dispatch(request, peer);
+            answer = router.dispatch(request, peer, tcpPeer);
         } catch (RuntimeException e) {
             answer = CompletableFuture.failedFuture(e);
         }
@@ -119,7 +120,7 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
             after(limits.answer(), channel::close);
             channel.write(head);
             sendSlice(whole.bytes(), 0, keep);
-        } else if (response instanceof Response.Streamed streamed && !lanes.offer(peer, () -> stream(streamed))) {
+        } else if (response instanceof Response.Streamed streamed && !threads.offer(peer, () -> stream(streamed))) {
             refuse(HttpFailure.tooMany("too many queries are waiting; try again"));
         }
     }
@@ -141,7 +142,7 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
                 });
     }
 
-    /** Runs on a lane. */
+    /** Runs on a query thread. */
     private void stream(Response.Streamed response) {
         if (!channel.isActive()) {
             return;
@@ -199,8 +200,7 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
         if (failure instanceof IOException || failure instanceof RejectedExecutionException) {
             return line(503, failure.getMessage());
         }
-        Log.warn("a request failed: " + failure
-                + Stream.of(failure.getStackTrace()).limit(3).toList());
+        Log.error("a request failed", failure);
         return line(500, "the agent failed; its log has the cause");
     }
 

@@ -45,7 +45,7 @@ public final class HttpServer implements AutoCloseable {
     private final HttpLimits limits;
     private final EventLoopGroup loop =
             new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("jt-http", true), EpollIoHandler.newFactory());
-    private final BodyLanes lanes = new BodyLanes();
+    private final QueryThreads threads = new QueryThreads();
     private final Connections connections;
     private final List<Channel> listeners = new ArrayList<>();
     private final AtomicLong refused = new AtomicLong();
@@ -76,7 +76,7 @@ public final class HttpServer implements AutoCloseable {
         SocketProtocolFamily family =
                 address.getAddress() instanceof Inet4Address ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6;
         Channel listener = bind(() -> new EpollServerSocketChannel(family), address, channel -> {
-            Exchange exchange = new Exchange(channel, null, router, lanes, limits);
+            Exchange exchange = new Exchange(channel, null, router, threads, limits);
             if (tls != null) {
                 channel.pipeline().addLast(tls.get().newHandler(channel.alloc()));
             }
@@ -114,7 +114,7 @@ public final class HttpServer implements AutoCloseable {
                     Integer.toUnsignedLong(credentials.uid()),
                     Integer.toUnsignedLong(credentials.gids()[0]),
                     credentials.pid());
-            Exchange exchange = new Exchange(channel, peer, router, lanes, limits);
+            Exchange exchange = new Exchange(channel, peer, router, threads, limits);
             begin(channel, exchange, connections.admit(peer, exchange.released()));
         });
         Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString(mode));

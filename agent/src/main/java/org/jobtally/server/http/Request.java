@@ -9,17 +9,19 @@ import org.jspecify.annotations.Nullable;
  * @param parameters the route's {@code {names}}, then the query's fields, then the form body's; the first of a name
  * @param headers under lower-case names
  * @param unixPeer null on TCP
+ * @param tcpPeer null on the unix socket
  */
 public record Request(
         String method,
         String path,
         Map<String, String> parameters,
         Map<String, String> headers,
-        @Nullable Peer unixPeer) {
+        @Nullable Peer unixPeer,
+        @Nullable TcpPeer tcpPeer) {
 
     /** A request from the unix socket, for calling a handler directly. */
     public static Request of(String method, String path, Map<String, String> parameters, Peer peer) {
-        return new Request(method, path, parameters, Map.of(), peer);
+        return new Request(method, path, parameters, Map.of(), peer, null);
     }
 
     public Peer peer() {

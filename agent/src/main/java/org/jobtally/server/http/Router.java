@@ -23,7 +23,7 @@ final class Router {
     }
 
     /** Throws {@link HttpFailure} for a request that no route takes. */
-    CompletableFuture<Response> dispatch(FullHttpRequest http, @Nullable Peer peer) {
+    CompletableFuture<Response> dispatch(FullHttpRequest http, @Nullable Peer peer, @Nullable TcpPeer tcpPeer) {
         QueryStringDecoder target = decoder(http.uri(), true);
         List<String> segments = segments(target.rawPath());
         boolean pathKnown = false;
@@ -40,7 +40,8 @@ final class Router {
             addFields(decoder(http.content().toString(StandardCharsets.UTF_8), false), parameters);
             Map<String, String> headers = new HashMap<>();
             http.headers().forEach(h -> headers.putIfAbsent(h.getKey().toLowerCase(Locale.ROOT), h.getValue()));
-            return route.handler().handle(new Request(route.method(), target.rawPath(), parameters, headers, peer));
+            return route.handler()
+                    .handle(new Request(route.method(), target.rawPath(), parameters, headers, peer, tcpPeer));
         }
         throw pathKnown
                 ? new HttpFailure(405, "this route takes another method")

@@ -1,6 +1,6 @@
 package org.jobtally.server.metrics;
 
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import org.jobtally.model.CommandUse;
@@ -15,13 +15,17 @@ import org.jspecify.annotations.Nullable;
 record CommandFigures(
         long exits,
         double cpuSeconds,
+        double activeSeconds,
         long peakRssBytes,
         @Nullable Long wastedBytes,
         double wastedByteSeconds) {
 
-    /** A record's commands by label. Names that clean to one label merge. */
+    /** Less is a script's set-up, which would take every label before the real work starts. */
+    private static final double BRIEF_SECONDS = 1;
+
+    /** A record's commands by label, in its order. Names that clean to one label merge. */
     static Map<String, CommandFigures> byLabel(NodeRecord record) {
-        Map<String, CommandFigures> figures = new HashMap<>();
+        Map<String, CommandFigures> figures = new LinkedHashMap<>();
         boolean blameless = record.details().wholeNode();
         for (CommandUse use : record.commands()) {
             String label = LabelText.of(use.command());
@@ -30,12 +34,17 @@ record CommandFigures(
                     new CommandFigures(
                             use.processes() - use.running(),
                             use.cpuSeconds(),
+                            use.activeSeconds(),
                             use.peakRssBytes(),
                             blameless ? null : use.wastedBytes(),
                             blameless ? 0 : Objects.requireNonNullElse(use.wastedByteSeconds(), 0.0)),
                     CommandFigures::plus);
         }
         return figures;
+    }
+
+    boolean earnsLabel(String label) {
+        return Math.max(cpuSeconds, activeSeconds) >= BRIEF_SECONDS && !label.equals(CommandUse.OTHER);
     }
 
     /** Wasted bytes are means over each command's own time, so they are averaged by that time, never added. */
@@ -46,6 +55,7 @@ record CommandFigures(
         return new CommandFigures(
                 exits + more.exits,
                 cpuSeconds + more.cpuSeconds,
+                Math.max(activeSeconds, more.activeSeconds),
                 Math.max(peakRssBytes, more.peakRssBytes),
                 mean,
                 byteSeconds);
@@ -58,6 +68,7 @@ record CommandFigures(
                 : new CommandFigures(
                         Math.max(exits, published.exits),
                         Math.max(cpuSeconds, published.cpuSeconds),
+                        activeSeconds,
                         peakRssBytes,
                         wastedBytes,
                         wastedByteSeconds);

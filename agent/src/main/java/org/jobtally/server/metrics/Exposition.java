@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.DoubleSupplier;
+import org.jobtally.store.Viewer;
 
 /** Micrometer's registry. It is made at the first scrape, so a site without Prometheus never loads it. */
 final class Exposition {
@@ -19,11 +20,13 @@ final class Exposition {
     /** Meters hold their sources weakly. */
     private final List<Health> health;
 
+    private final JobFamilies jobs;
     private int lastLength;
 
     Exposition(SeriesTable table, boolean userNames, List<Health> health) {
         this.health = List.copyOf(health);
-        registry.getPrometheusRegistry().register(new JobFamilies(table, userNames));
+        jobs = new JobFamilies(table, userNames);
+        registry.getPrometheusRegistry().register(jobs);
         for (Health figure : this.health) {
             List<Tag> tags = new ArrayList<>();
             figure.labels().forEach((name, value) -> tags.add(Tag.of(name, value)));
@@ -42,10 +45,11 @@ final class Exposition {
         }
     }
 
-    byte[] render() throws IOException {
-        ByteArrayOutputStream out = new ByteArrayOutputStream(lastLength + lastLength / 16);
+    byte[] render(Viewer viewer) throws IOException {
+        jobs.viewer = viewer;
+        ByteArrayOutputStream out = new ByteArrayOutputStream(viewer.seesAll() ? lastLength + lastLength / 16 : 0);
         registry.scrape(out, CONTENT_TYPE);
-        lastLength = out.size();
+        lastLength = viewer.seesAll() ? out.size() : lastLength;
         return out.toByteArray();
     }
 }

@@ -14,6 +14,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jobtally.model.CommandUse;
+import org.jobtally.store.Viewer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,6 +76,8 @@ final class JobFamilies implements MultiCollector {
     private final SeriesTable table;
     private final boolean userNames;
     private final List<Points> points = new ArrayList<>();
+    /** Whom the next collection is for. */
+    Viewer viewer = Viewer.ALL;
 
     JobFamilies(SeriesTable table, boolean userNames) {
         this.table = table;
@@ -88,12 +91,14 @@ final class JobFamilies implements MultiCollector {
         }
         try {
             List<InfoSnapshot.InfoDataPointSnapshot> infos = new ArrayList<>();
-            for (JobSeries job : table.shown()) {
+            for (JobSeries job : table.shown(viewer)) {
                 infos.add(info(job));
                 addJob(job);
             }
-            addOverflow(table.overflow());
-            table.totals().byLabel().forEach((command, total) -> {
+            if (viewer.seesAll()) {
+                addOverflow(table.overflow());
+            }
+            table.totals().byLabel(viewer).forEach((command, total) -> {
                 Labels labels = Labels.of("command", command);
                 add(Family.NODE_COMMAND_CPU_SECONDS_TOTAL, labels, total.publishCpuSeconds());
                 add(Family.NODE_COMMAND_WASTED_BYTE_SECONDS_TOTAL, labels, total.publishWastedByteSeconds());

@@ -15,6 +15,10 @@ final class JobSeries {
 
     final JobCommands commands;
     final NodeTotals.Account account;
+
+    @Nullable
+    Long uid;
+
     String user = "";
     String accountName = "";
     String partition = "";
@@ -54,6 +58,7 @@ final class JobSeries {
     /** Takes the job's own figures, and returns the CPU seconds that it gained. */
     double update(JobSample sample, long nowNanos) {
         NodeRecord record = sample.record();
+        uid = record.uid();
         user = LabelText.of(record.user() != null ? record.user() : Objects.toString(record.uid(), ""));
         accountName = LabelText.of(record.details().account());
         partition = LabelText.of(record.details().partition());

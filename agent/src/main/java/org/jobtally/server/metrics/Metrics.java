@@ -2,12 +2,16 @@ package org.jobtally.server.metrics;
 
 import java.io.IOException;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.server.http.HttpFailure;
 import org.jobtally.server.http.Response;
+import org.jobtally.store.Viewer;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
 import org.jobtally.support.config.Config;
@@ -21,6 +25,8 @@ public final class Metrics {
     private static final long SHARED_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private static final int MAX_WAITING_JOBS = 4096;
+    /** Users who are answered from one reading. Those who see all are never turned away. */
+    private static final int MAX_VIEWERS = 64;
 
     /** Reads the running jobs, blocking. It may leave out a job for up to a minute, which then keeps its values. */
     @FunctionalInterface
@@ -28,18 +34,21 @@ public final class Metrics {
         void sample(Consumer<JobSample> samples) throws IOException;
     }
 
-    private final WorkerPool lane = new WorkerPool("metrics", 1, MAX_WAITING_JOBS);
+    private final WorkerPool worker = new WorkerPool("metrics", 1, 2 * MAX_WAITING_JOBS);
+    /** It belongs to the worker. */
     private final SeriesTable table;
+
     private final boolean userNames;
     private final Sampler sampler;
     private final List<Health> health;
     private @Nullable Exposition exposition;
-    private @Nullable CompletableFuture<Response> latest;
-    private volatile long renderedNanos;
+    private final Map<Viewer, CompletableFuture<Response>> answers = new HashMap<>();
+    private CompletableFuture<Exposition> reading = CompletableFuture.failedFuture(new IOException("not read yet"));
+    private volatile long readNanos = System.nanoTime() - SHARED_NANOS;
 
     /** @param agentStart jobs that are older add to the node's totals only what they do from now on */
     public Metrics(Config config, Instant agentStart, Sampler sampler, List<Health> health) {
-        this.table = new SeriesTable(SeriesLimits.from(config), agentStart, System::nanoTime);
+        this.table = new SeriesTable(config, agentStart, System::nanoTime);
         this.userNames = config.get(MetricsKeys.USER_NAMES);
         this.sampler = sampler;
         this.health = health;
@@ -47,44 +56,40 @@ public final class Metrics {
 
     /** Takes a job's last record. From any thread; it never waits. */
     public void ended(NodeRecord record) {
-        if (lane.waiting() >= MAX_WAITING_JOBS - 1 || !lane.offer(() -> update(new JobSample(record, 0L, 0L)))) {
+        if (worker.waiting() >= MAX_WAITING_JOBS || !worker.offer(() -> table.update(new JobSample(record, 0L, 0L)))) {
             Log.warn("jobs end faster than /metrics takes them, so it lacks the last values of some");
         }
     }
 
-    public synchronized CompletableFuture<Response> scrape() {
-        if (latest == null || (latest.isDone() && System.nanoTime() - renderedNanos >= SHARED_NANOS)) {
-            latest = new CompletableFuture<>();
-            CompletableFuture<Response> answer = latest;
-            lane.execute(() -> {
-                try {
-                    answer.complete(new Response.Whole(200, Exposition.CONTENT_TYPE, render()));
-                } catch (IOException | RuntimeException | Error e) {
-                    answer.completeExceptionally(e);
-                }
-            });
+    public synchronized CompletableFuture<Response> scrape(Viewer viewer) {
+        if (reading.isDone() && System.nanoTime() - readNanos >= SHARED_NANOS) {
+            answers.clear();
+            reading = worker.call(this::read);
         }
-        return latest;
+        if (!viewer.seesAll() && answers.size() >= MAX_VIEWERS) {
+            throw HttpFailure.tooMany("too many users ask at once; try again");
+        }
+        return answers.computeIfAbsent(
+                viewer, unused -> reading.thenCompose(from -> worker.call(() -> render(from, viewer))));
     }
 
-    private byte[] render() throws IOException {
+    private Exposition read() throws IOException {
         try {
             if (exposition == null) {
                 exposition = new Exposition(table, userNames, health);
             }
-            sampler.sample(this::update);
-            synchronized (table) {
-                table.expire();
-                return exposition.render();
-            }
+            sampler.sample(table::update);
+            table.expire();
+            return exposition;
         } finally {
-            renderedNanos = System.nanoTime();
+            readNanos = System.nanoTime();
         }
     }
 
-    private void update(JobSample sample) {
-        synchronized (table) {
-            table.update(sample);
-        }
+    /** Whoever runs jobs is a user, also at a site that gives people the uids of system accounts. */
+    private Response render(Exposition from, Viewer viewer) throws IOException {
+        boolean user = viewer.uid() != 0 && table.hasJobOf(viewer.uid());
+        return new Response.Whole(
+                200, Exposition.CONTENT_TYPE, from.render(user ? new Viewer(viewer.uid(), false) : viewer));
     }
 }

@@ -1,10 +1,10 @@
 package org.jobtally.server.metrics;
 
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jobtally.model.CommandUse;
+import org.jobtally.store.Viewer;
 
 /**
  * CPU time and waste per command over all of a node's jobs. A running job's waste can be revised down when its peak
@@ -14,7 +14,11 @@ final class NodeTotals {
     /** A name that no job has used for this long gives way to a new one when the table is full. */
     private static final long STALE_NANOS = TimeUnit.HOURS.toNanos(1);
 
-    private final int places;
+    /** Of one job's commands, so that a storm of names takes few of the node's. */
+    private static final int MAX_NAMES_PER_JOB = 5;
+
+    private final int maxNames;
+    private final Total all = new Total();
     private final Total other = new Total();
     private final Map<String, Total> named = new HashMap<>();
 
@@ -52,9 +56,11 @@ final class NodeTotals {
             baseline = resumed;
         }
 
-        /** @param leaders the job's leading labels: only those earn a name, so that a storm of names takes few */
-        void update(Map<String, CommandFigures> commands, List<String> leaders, long nowNanos) {
-            leaders.forEach(label -> admit(label, nowNanos));
+        void update(Map<String, CommandFigures> commands, long nowNanos) {
+            commands.entrySet().stream()
+                    .filter(command -> command.getValue().earnsLabel(command.getKey()))
+                    .limit(MAX_NAMES_PER_JOB)
+                    .forEach(command -> admit(command.getKey(), nowNanos));
             Map<Total, Part> fresh = new HashMap<>();
             commands.forEach((label, figures) -> {
                 Part part = fresh.computeIfAbsent(named.getOrDefault(label, other), unused -> new Part());
@@ -81,20 +87,26 @@ final class NodeTotals {
         }
     }
 
-    NodeTotals(int places) {
-        this.places = places;
+    NodeTotals(int maxNames) {
+        this.maxNames = maxNames;
     }
 
-    Map<String, Total> byLabel() {
+    /** The names come from everyone's jobs, so a user gets only their sum. */
+    Map<String, Total> byLabel(Viewer viewer) {
+        if (!viewer.seesAll()) {
+            return Map.of(CommandUse.OTHER, all);
+        }
         Map<String, Total> totals = new HashMap<>(named);
         totals.put(CommandUse.OTHER, other);
         return totals;
     }
 
-    private static void add(Map<Total, Part> parts, int sign) {
+    private void add(Map<Total, Part> parts, int sign) {
         parts.forEach((total, part) -> {
             total.cpuSeconds += sign * part.cpuSeconds;
             total.wastedByteSeconds += sign * part.wastedByteSeconds;
+            all.cpuSeconds += sign * part.cpuSeconds;
+            all.wastedByteSeconds += sign * part.wastedByteSeconds;
         });
     }
 
@@ -102,10 +114,10 @@ final class NodeTotals {
         if (named.containsKey(label)) {
             return;
         }
-        if (named.size() >= places) {
+        if (named.size() >= maxNames) {
             named.values().removeIf(total -> total.jobs == 0 && nowNanos - total.releasedNanos > STALE_NANOS);
         }
-        if (named.size() < places) {
+        if (named.size() < maxNames) {
             Total total = new Total();
             total.releasedNanos = nowNanos;
             named.put(label, total);

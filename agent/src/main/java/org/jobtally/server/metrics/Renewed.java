@@ -12,15 +12,15 @@ final class Renewed<T> implements Supplier<T> {
     private static final long FRESH_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final Supplier<T> read;
-    private final Executor lane;
+    private final Executor reader;
     private final LongSupplier nanoClock;
     private volatile T value;
     private long readNanos;
 
     /** @param read throws {@link ConfigException}; only the first failure is passed on */
-    Renewed(Supplier<T> read, Executor lane, LongSupplier nanoClock) {
+    Renewed(Supplier<T> read, Executor reader, LongSupplier nanoClock) {
         this.read = read;
-        this.lane = lane;
+        this.reader = reader;
         this.nanoClock = nanoClock;
         value = read.get();
         readNanos = nanoClock.getAsLong();
@@ -31,7 +31,7 @@ final class Renewed<T> implements Supplier<T> {
     public synchronized T get() {
         if (nanoClock.getAsLong() - readNanos >= FRESH_NANOS) {
             readNanos = nanoClock.getAsLong();
-            lane.execute(this::renew);
+            reader.execute(this::renew);
         }
         return value;
     }

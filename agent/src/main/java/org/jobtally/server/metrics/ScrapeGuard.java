@@ -9,25 +9,39 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.security.MessageDigest;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jobtally.server.http.HttpFailure;
 import org.jobtally.server.http.Request;
+import org.jobtally.server.http.Response;
 import org.jobtally.server.http.Route;
+import org.jobtally.server.http.TcpPeer;
+import org.jobtally.store.Viewer;
 import org.jobtally.support.WorkerPool;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.ListenAddress;
 import org.jobtally.support.config.SiteKeys;
 import org.jspecify.annotations.Nullable;
 
-/** Where the TCP port is, and what a scraper must show there. */
+/** Where the TCP port is, what a scraper must show there, and whose jobs it then sees. */
 public final class ScrapeGuard {
     private static final int MAX_TOKEN_BYTES = 4096;
     private static final String BEARER = "Bearer ";
+    /** Far more than the port's connections; one that has closed meanwhile costs no search. */
+    private static final int MAX_WAITING_PEERS = 4096;
+    /** No job has this owner. */
+    private static final Viewer UNIDENTIFIED = new Viewer(-1, false);
 
     private final InetSocketAddress address;
     private final @Nullable Supplier<byte[]> token;
     private final @Nullable Supplier<SslContext> tls;
+    private final boolean hasCredentials;
+    private final SystemAccounts systemAccounts = new SystemAccounts(Path.of("/"));
+    private final WorkerPool identifier = new WorkerPool("peers", 1, MAX_WAITING_PEERS);
 
     /** Throws {@link ConfigException} for credentials that cannot be used, and for a port left open by mistake. */
     public ScrapeGuard(Config config, ListenAddress listen) {
@@ -35,8 +49,7 @@ public final class ScrapeGuard {
         if (address.isUnresolved()) {
             throw config.problem(SiteKeys.LISTEN, "the host " + listen.host() + " is not known");
         }
-        WorkerPool lane = new WorkerPool("credentials", 1, 2);
-        Executor reader = lane::offer;
+        Executor reader = new WorkerPool("credentials", 1, 2)::offer;
         token = config.get(MetricsKeys.TOKEN_FILE)
                 .map(file -> new Renewed<>(() -> readToken(config, file), reader, System::nanoTime))
                 .orElse(null);
@@ -45,8 +58,10 @@ public final class ScrapeGuard {
                 || config.get(MetricsKeys.TLS_CERT_FILE).isPresent()
                 || config.get(MetricsKeys.TLS_KEY_FILE).isPresent();
         tls = wantsTls ? new Renewed<>(() -> TlsFiles.read(config), reader, System::nanoTime) : null;
-        boolean closed = wantsTls && (token != null || clientCertificates);
-        if (!closed && !address.getAddress().isLoopbackAddress() && !config.get(MetricsKeys.ALLOW_INSECURE)) {
+        hasCredentials = token != null || clientCertificates;
+        if (!(wantsTls && hasCredentials)
+                && !address.getAddress().isLoopbackAddress()
+                && !config.get(MetricsKeys.ALLOW_INSECURE)) {
             throw config.problem(
                     SiteKeys.LISTEN,
                     listen + " is open to the network, which needs metrics.tls_cert_file with metrics.token_file or"
@@ -62,14 +77,26 @@ public final class ScrapeGuard {
         return tls;
     }
 
-    /** The handler, behind the token if there is one. */
-    public Route.Handler guarding(Route.Handler handler) {
+    /** Whoever has the credentials sees all. Where the port has none, the peer's uid decides. */
+    public Route.Handler guarding(Function<Viewer, CompletableFuture<Response>> scrape) {
         return request -> {
             if (token != null && !MessageDigest.isEqual(shown(request), token.get())) {
                 throw new HttpFailure(401, "a valid bearer token is needed");
             }
-            return handler.handle(request);
+            TcpPeer peer = Objects.requireNonNull(request.tcpPeer());
+            return hasCredentials
+                    ? scrape.apply(Viewer.ALL)
+                    : identifier.call(() -> identify(peer)).thenCompose(scrape);
         };
+    }
+
+    /** Another host gets this far only under {@code metrics.allow_insecure}. */
+    private Viewer identify(TcpPeer peer) throws IOException {
+        Optional<Long> uid = peer.uid();
+        if (uid.isPresent()) {
+            return new Viewer(uid.get(), systemAccounts.includes(uid.get()));
+        }
+        return peer.isOnThisHost() || address.getAddress().isLoopbackAddress() ? UNIDENTIFIED : Viewer.ALL;
     }
 
     private static byte[] shown(Request request) {

@@ -10,17 +10,22 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.State;
+import org.jobtally.store.Viewer;
+import org.jobtally.support.config.Config;
 
 /** Every series about jobs, within the caps. It needs no timer: old jobs go whenever it is used. Not thread-safe. */
 final class SeriesTable {
-    /** How many of each job's commands may earn a node-wide name. */
-    private static final int LEADERS = 5;
+    /** Twice the longest that a scrape leaves a running job unread. */
+    private static final long UNSEEN_NANOS = TimeUnit.MINUTES.toNanos(2);
 
-    private final SeriesLimits limits;
+    private final int commandsPerJob;
+    private final int maxJobs;
+    private final long keepEndedNanos;
     private final Instant agentStart;
     private final LongSupplier nanoClock;
     private final NodeTotals totals;
@@ -33,11 +38,13 @@ final class SeriesTable {
 
     private record Attempt(String jobId, Instant start) {}
 
-    SeriesTable(SeriesLimits limits, Instant agentStart, LongSupplier nanoClock) {
-        this.limits = limits;
+    SeriesTable(Config config, Instant agentStart, LongSupplier nanoClock) {
+        commandsPerJob = config.get(MetricsKeys.COMMANDS_PER_JOB);
+        maxJobs = config.get(MetricsKeys.MAX_JOBS);
+        keepEndedNanos = config.get(MetricsKeys.KEEP_ENDED).toNanos();
         this.agentStart = agentStart;
         this.nanoClock = nanoClock;
-        totals = new NodeTotals(limits.nodeCommands());
+        totals = new NodeTotals(config.get(MetricsKeys.NODE_COMMANDS));
     }
 
     /** Takes a running job's latest figures or an ended job's last. A sample that arrives after the end is ignored. */
@@ -52,11 +59,9 @@ final class SeriesTable {
         JobSeries job = running.computeIfAbsent(attempt, unused -> open(record));
         double gained = job.update(sample, nowNanos);
         Map<String, CommandFigures> commands = CommandFigures.byLabel(record);
-        Map<String, Double> weights = JobCommands.weights(commands);
-        List<String> ranked = JobCommands.ranked(weights);
-        job.account.update(commands, ranked.subList(0, Math.min(LEADERS, ranked.size())), nowNanos);
+        job.account.update(commands, nowNanos);
         if (job.shown) {
-            job.commands.update(commands, weights, ranked);
+            job.commands.update(commands);
         } else {
             overflowCpuSeconds += gained;
         }
@@ -64,19 +69,17 @@ final class SeriesTable {
             job.account.release(nowNanos);
             running.remove(attempt);
             ended.put(attempt, job);
-            dropEnded(old ->
-                    nowNanos - old.seenNanos > limits.keepEnded().toNanos() || ended.size() > limits.maxJobs() + 1);
+            dropEnded(old -> nowNanos - old.seenNanos > keepEndedNanos || ended.size() > maxJobs + 1);
         }
     }
 
     /** Drops the jobs that ended long enough ago, and those that stopped appearing without a last record. */
     void expire() {
         long nowNanos = nanoClock.getAsLong();
-        dropEnded(job -> nowNanos - job.seenNanos > limits.keepEnded().toNanos());
-        long patienceNanos = Math.max(limits.keepEnded().toNanos(), TimeUnit.MINUTES.toNanos(2));
+        dropEnded(job -> nowNanos - job.seenNanos > keepEndedNanos);
         for (Iterator<JobSeries> jobs = running.values().iterator(); jobs.hasNext(); ) {
             JobSeries job = jobs.next();
-            if (nowNanos - job.seenNanos > patienceNanos) {
+            if (nowNanos - job.seenNanos > Math.max(keepEndedNanos, UNSEEN_NANOS)) {
                 job.account.release(nowNanos);
                 shownJobs -= job.shown ? 1 : 0;
                 jobs.remove();
@@ -85,17 +88,22 @@ final class SeriesTable {
     }
 
     /** The jobs with series. Of two attempts with one id, the newer has them. */
-    Collection<JobSeries> shown() {
+    Collection<JobSeries> shown(Viewer viewer) {
         Map<String, JobSeries> byId = new HashMap<>();
         for (Map<Attempt, JobSeries> jobs : List.of(ended, running)) {
             for (JobSeries job : jobs.values()) {
-                if (job.shown) {
+                if (job.shown && viewer.sees(job.uid)) {
                     byId.merge(job.jobId, job, (first, second) -> first.start.isAfter(second.start) ? first : second);
                 }
             }
         }
         byId.remove(CommandUse.OTHER);
         return byId.values();
+    }
+
+    boolean hasJobOf(long uid) {
+        return Stream.concat(running.values().stream(), ended.values().stream())
+                .anyMatch(job -> job.uid != null && job.uid == uid);
     }
 
     /** The running jobs past the cap. */
@@ -116,14 +124,11 @@ final class SeriesTable {
     }
 
     private JobSeries open(NodeRecord record) {
-        dropEnded(old -> shownJobs >= limits.maxJobs() && record.state() == State.RUNNING);
-        boolean shown = shownJobs < limits.maxJobs();
+        dropEnded(old -> shownJobs >= maxJobs && record.state() == State.RUNNING);
+        boolean shown = shownJobs < maxJobs;
         shownJobs += shown ? 1 : 0;
         return new JobSeries(
-                record,
-                shown,
-                limits.commandsPerJob(),
-                totals.new Account(record.start().isBefore(agentStart)));
+                record, shown, commandsPerJob, totals.new Account(record.start().isBefore(agentStart)));
     }
 
     private void dropEnded(Predicate<JobSeries> whileTrue) {

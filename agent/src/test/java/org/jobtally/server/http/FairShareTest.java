@@ -40,7 +40,7 @@ class FairShareTest {
         CompletableFuture<Response> work = new CompletableFuture<>();
         Router router = new Router(List.of(Route.get("/slow", request -> work)));
         EmbeddedChannel channel = new EmbeddedChannel();
-        Exchange exchange = new Exchange(channel, GREEDY, router, new BodyLanes(), HttpLimits.DEFAULT);
+        Exchange exchange = new Exchange(channel, GREEDY, router, new QueryThreads(), HttpLimits.DEFAULT);
         channel.pipeline().addLast(exchange);
         channel.writeInbound(new DefaultFullHttpRequest(HttpVersion.HTTP_1_1, HttpMethod.GET, "/slow"));
         channel.close().syncUninterruptibly();
@@ -53,21 +53,22 @@ class FairShareTest {
 
     @Test
     void oneUsersHungQueriesDelayNobodyElse() throws Exception {
-        BodyLanes lanes = new BodyLanes();
+        QueryThreads threads = new QueryThreads();
         CompletableFuture<Void> release = new CompletableFuture<>();
         int taken = 0;
-        CountDownLatch finished = new CountDownLatch(BodyLanes.WAITING_PER_USER);
-        while (lanes.offer(GREEDY, () -> {
+        CountDownLatch finished = new CountDownLatch(QueryThreads.WAITING_PER_USER);
+        while (threads.offer(GREEDY, () -> {
             release.join();
             finished.countDown();
         })) {
             taken++;
         }
         assertThat(taken)
-                .isBetween(BodyLanes.WAITING_PER_USER, BodyLanes.WAITING_PER_USER + BodyLanes.RUNNING_PER_USER);
+                .isBetween(
+                        QueryThreads.WAITING_PER_USER, QueryThreads.WAITING_PER_USER + QueryThreads.RUNNING_PER_USER);
 
         CountDownLatch others = new CountDownLatch(2);
-        assertThat(lanes.offer(MODEST, others::countDown) && lanes.offer(ROOT, others::countDown))
+        assertThat(threads.offer(MODEST, others::countDown) && threads.offer(ROOT, others::countDown))
                 .isTrue();
         assertThat(others.await(1, TimeUnit.MINUTES)).isTrue();
         release.complete(null);

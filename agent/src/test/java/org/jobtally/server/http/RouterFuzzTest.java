@@ -31,7 +31,8 @@ class RouterFuzzTest {
             return;
         }
         try {
-            Response answer = ROUTER.dispatch(request, new Peer(1000, 1000, 1)).join();
+            Response answer =
+                    ROUTER.dispatch(request, new Peer(1000, 1000, 1), null).join();
             assertThat(((Response.Whole) answer).bytes())
                     .asString(StandardCharsets.UTF_8)
                     .isEqualTo("user");

@@ -21,6 +21,10 @@ final class BareJob {
 
     /** A command that ran for ten seconds. */
     static CommandUse command(String name, long exits, double cpuSeconds, long wastedBytes) {
+        return command(name, exits, cpuSeconds, wastedBytes, 10);
+    }
+
+    static CommandUse command(String name, long exits, double cpuSeconds, long wastedBytes, double seconds) {
         return new CommandUse(
                 name,
                 exits + 1,
@@ -28,11 +32,11 @@ final class BareJob {
                 0,
                 false,
                 cpuSeconds,
-                10,
+                seconds,
                 GIB / 2,
                 GIB / 2,
                 wastedBytes,
-                wastedBytes * 10.0,
+                wastedBytes * seconds,
                 Activity.UNKNOWN,
                 List.of(),
                 List.of());
@@ -44,6 +48,10 @@ final class BareJob {
     }
 
     static NodeRecord running(String jobId, CommandUse... commands) {
+        return running(jobId, 1001, commands);
+    }
+
+    static NodeRecord running(String jobId, long uid, CommandUse... commands) {
         double cpuSeconds =
                 Stream.of(commands).mapToDouble(CommandUse::cpuSeconds).sum();
         double waste =
@@ -53,7 +61,7 @@ final class BareJob {
                 "hpc",
                 jobId,
                 0,
-                1001L,
+                uid,
                 "ada",
                 "n1",
                 "0-3",

@@ -19,6 +19,7 @@ import org.jobtally.server.http.HttpLimits;
 import org.jobtally.server.http.HttpServer;
 import org.jobtally.server.http.Response;
 import org.jobtally.server.http.Route;
+import org.jobtally.store.Viewer;
 import org.jobtally.support.SafeText;
 import org.jobtally.support.config.Config;
 import org.jobtally.testing.Agent;
@@ -67,11 +68,11 @@ class PrometheusIT {
                 BareJob.START,
                 samples -> samples.accept(new JobSample(job, 1L, 1L)),
                 List.of());
-        assertClean(new String(((Response.Whole) metrics.scrape().get()).bytes(), StandardCharsets.UTF_8));
+        assertClean(new String(((Response.Whole) metrics.scrape(Viewer.ALL).get()).bytes(), StandardCharsets.UTF_8));
         try (HttpServer server = new HttpServer(HttpLimits.DEFAULT)) {
             Path config = Files.writeString(
                     directory.resolve("prometheus.yml"),
-                    "scrape_configs:\n" + plainTarget("names", serve(server, request -> metrics.scrape())));
+                    "scrape_configs:\n" + plainTarget("names", serve(server, request -> metrics.scrape(Viewer.ALL))));
             try (Prometheus prometheus = new Prometheus(config, directory)) {
                 assertThat(prometheus.await("jobtally_command_exits_total").findValuesAsText("command"))
                         .containsExactlyInAnyOrderElementsOf(
@@ -137,7 +138,12 @@ class PrometheusIT {
         assertThat(prometheus.value("sum(jobtally_command_exits_total" + job + ")"))
                 .isEqualTo(report.get("processes").asDouble());
         assertThat(report.get("commands").size()).isBetween(2, 5);
+        assertThat(prometheus.query("jobtally_command_exits_total" + job).findValuesAsText("command"))
+                .contains("holder", "other");
         for (JsonNode command : report.get("commands")) {
+            if (command.get("active_seconds").asDouble() < 1) {
+                continue;
+            }
             String labels = "{jobid=\"" + id + "\", command=" + command.get("command") + "}";
             assertThat(prometheus.value("jobtally_command_exits_total" + labels))
                     .isEqualTo(command.get("processes").asDouble());

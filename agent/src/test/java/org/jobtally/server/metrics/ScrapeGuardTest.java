@@ -124,6 +124,19 @@ class ScrapeGuardTest {
     }
 
     @Test
+    void systemAccountsAreThoseBelowTheFirstUserAndThoseThatSystemdHandedOut(@TempDir Path root) throws IOException {
+        Files.createFile(
+                Files.createDirectories(root.resolve("run/systemd/dynamic-uid")).resolve("61184"));
+        List<Long> uids = List.of(0L, 499L, 500L, 999L, 1000L, 61_184L, 61_185L, 65_534L);
+        assertThat(uids).filteredOn(new SystemAccounts(root)::includes).containsExactly(0L, 499L, 500L, 999L, 61_184L);
+
+        Files.writeString(
+                Files.createDirectory(root.resolve("etc")).resolve("login.defs"),
+                "#UID_MIN 1\nSYS_UID_MIN 101\nUID_MIN\t\t  500\n");
+        assertThat(uids).filteredOn(new SystemAccounts(root)::includes).containsExactly(0L, 499L, 61_184L);
+    }
+
+    @Test
     void aCredentialIsRenewedEachMinuteAndABrokenOneIgnored() {
         AtomicLong nanos = new AtomicLong();
         ArrayDeque<String> files = new ArrayDeque<>(List.of("first", "second"));
@@ -142,8 +155,8 @@ class ScrapeGuardTest {
 
     private static int serve(HttpServer server, String toml) throws IOException {
         ScrapeGuard guard = guard(toml, LOOPBACK);
-        Route route = Route.get(
-                "/metrics", guard.guarding(request -> Response.text("").now()));
+        Route route =
+                Route.get("/metrics", guard.guarding(viewer -> Response.text("").now()));
         return server.serve(guard.address(), guard.tls(), List.of(route));
     }
 

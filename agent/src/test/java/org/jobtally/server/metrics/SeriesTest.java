@@ -24,6 +24,7 @@ import org.jobtally.model.CpuUse;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.MemoryUse;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.store.Viewer;
 import org.jobtally.support.config.Config;
 import org.jobtally.testing.Scrape;
 import org.junit.jupiter.api.BeforeEach;
@@ -33,6 +34,7 @@ class SeriesTest {
     private static final String NODE_CPU = "jobtally_node_command_cpu_seconds_total";
 
     private final AtomicLong nanos = new AtomicLong();
+    private Viewer viewer = Viewer.ALL;
     private SeriesTable table;
     private Exposition exposition;
 
@@ -99,17 +101,38 @@ class SeriesTest {
     }
 
     @Test
-    void aLaterCommandTakesThePlaceOfTheSetUp() throws IOException {
+    void aBriefSetUpTakesNoLabelAndCommandsPastTheCapAreOther() throws IOException {
         configure("metrics.commands_per_job = 2");
         CommandUse bash = command("bash", 1, 0.5, GIB / 100);
-        CommandUse lua = command("lua", 9, 0.25, 0);
+        CommandUse lua = command("lua", 9, 0.25, 0, 0.5);
+        CommandUse python = command("python", 0, 60, GIB);
         scrape(running("1", bash, lua));
-        Scrape scrape = scrape(running("1", bash, lua, command("python", 0, 60, GIB)));
+        scrape(running("1", bash, lua, python));
+        Scrape scrape = scrape(running("1", command("R", 1, 600, GIB), bash, lua, python));
         assertThat(scrape.value("jobtally_command_cpu_seconds_total{command=\"python\",jobid=\"1\"}"))
                 .isEqualTo(60);
         assertThat(scrape.value("jobtally_command_exits_total{command=\"other\",jobid=\"1\"}"))
-                .isEqualTo(9);
-        assertThat(scrape.sum("jobtally_command_cpu_seconds_total")).isEqualTo(60.75);
+                .isEqualTo(10);
+        assertThat(scrape.sum("jobtally_command_cpu_seconds_total")).isEqualTo(660.75);
+    }
+
+    @Test
+    void aUserSeesTheirOwnJobsAndTheNodesSumUnderNoName() throws IOException {
+        configure("metrics.max_jobs = 2");
+        NodeRecord[] jobs = {
+            running("11", command("R", 0, 1, GIB)),
+            running("22", 1002, command("secret", 0, 2, GIB)),
+            running("33", 1002, command("secret", 0, 4, GIB))
+        };
+        viewer = new Viewer(1001, false);
+        Scrape own = scrape(jobs);
+        assertThat(own.text())
+                .contains("command=\"R\",jobid=\"11\"")
+                .doesNotContain("\"22\"", "secret", "jobid=\"other\"");
+        assertThat(own.value(NODE_CPU + "{command=\"other\"}")).isEqualTo(7);
+
+        viewer = Viewer.ALL;
+        assertThat(scrape().text()).contains("jobid=\"22\"", "jobid=\"other\"", NODE_CPU + "{command=\"secret\"}");
     }
 
     @Test
@@ -121,7 +144,7 @@ class SeriesTest {
     }
 
     @Test
-    void noCounterFallsWhileFiguresDipAndCommandsTradePlaces() throws IOException {
+    void noCounterFallsWhileFiguresDipAndCommandsComeAndGo() throws IOException {
         configure("[metrics]\ncommands_per_job = 2\nnode_commands = 4");
         Random random = new Random(1);
         double[] cpu = new double[8];
@@ -132,6 +155,7 @@ class SeriesTest {
             cpu[busy] += Math.pow(1.05, round);
             exits[busy] += random.nextInt(100);
             CommandUse[] commands = IntStream.range(0, cpu.length)
+                    .filter(i -> cpu[i] > 0 && random.nextInt(4) > 0)
                     .mapToObj(i ->
                             command("c" + i, exits[i], cpu[i] * (0.9 + random.nextDouble() / 10), random.nextInt(1000)))
                     .toArray(CommandUse[]::new);
@@ -140,8 +164,7 @@ class SeriesTest {
             scrape.series().forEach((name, value) -> everSeen.put(name, name + " " + value));
         }
         assertThat(everSeen.keySet().stream().filter(name -> name.startsWith("jobtally_command_exits_total")))
-                .as("every command had a place at some time")
-                .hasSize(cpu.length + 1);
+                .hasSize(3);
     }
 
     @Test
@@ -223,7 +246,7 @@ class SeriesTest {
 
     private void configure(String toml) {
         Config config = Config.parse(toml).checked(MetricsKeys.KEYS);
-        table = new SeriesTable(SeriesLimits.from(config), START, nanos::get);
+        table = new SeriesTable(config, START, nanos::get);
         exposition = new Exposition(table, config.get(MetricsKeys.USER_NAMES), List.of());
     }
 
@@ -232,6 +255,6 @@ class SeriesTest {
             table.update(new JobSample(job, GIB / 4, 2 * GIB));
         }
         table.expire();
-        return new Scrape(new String(exposition.render(), StandardCharsets.UTF_8));
+        return new Scrape(new String(exposition.render(viewer), StandardCharsets.UTF_8));
     }
 }

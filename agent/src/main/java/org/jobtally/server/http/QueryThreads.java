@@ -8,7 +8,7 @@ import org.jobtally.support.WorkerPool;
 import org.jspecify.annotations.Nullable;
 
 /** The threads that write streamed bodies. Root has its own, and no user can take more than a share of the rest. */
-final class BodyLanes {
+final class QueryThreads {
     static final int RUNNING_PER_USER = 2;
     static final int WAITING_PER_USER = 32;
 
@@ -16,8 +16,8 @@ final class BodyLanes {
     private static final int USER_THREADS = 16;
     private static final int MAX_WAITING = 256;
 
-    private final WorkerPool rootLane = new WorkerPool("root-query", ROOT_THREADS, MAX_WAITING);
-    private final WorkerPool userLane = new WorkerPool("query", USER_THREADS, MAX_WAITING);
+    private final WorkerPool rootPool = new WorkerPool("root-query", ROOT_THREADS, MAX_WAITING);
+    private final WorkerPool userPool = new WorkerPool("query", USER_THREADS, MAX_WAITING);
     private final Map<Long, Share> shares = new HashMap<>();
 
     private static final class Share {
@@ -28,12 +28,12 @@ final class BodyLanes {
     /** Queues a task, or returns false if its user has too many waiting. */
     synchronized boolean offer(@Nullable Peer peer, Runnable task) {
         if (peer != null && peer.isRoot()) {
-            return rootLane.offer(task);
+            return rootPool.offer(task);
         }
         long uid = peer == null ? -1 : peer.uid();
         Share share = shares.getOrDefault(uid, new Share());
         boolean needsThread = share.running < RUNNING_PER_USER;
-        if (share.waiting.size() >= WAITING_PER_USER || (needsThread && !userLane.offer(() -> drain(uid, share)))) {
+        if (share.waiting.size() >= WAITING_PER_USER || (needsThread && !userPool.offer(() -> drain(uid, share)))) {
             return false;
         }
         share.running += needsThread ? 1 : 0;
@@ -47,7 +47,7 @@ final class BodyLanes {
             try {
                 task.run();
             } catch (RuntimeException | Error e) {
-                Log.warn("a query failed: " + e);
+                Log.error("a query failed", e);
             }
         }
     }
