@@ -23,9 +23,8 @@ public record ArchiveSettings(
         boolean processRows,
         @Nullable Duration runningInterval) {
 
-    private static final Key<Duration> MAX_AGE = Key.duration(
-                    "archive.max_age", "365d", "How long the archive keeps a record. Give every node the same value.")
-            .map(StoreSettings::atLeastASecond);
+    private static final Key<Duration> MAX_AGE = Key.retention(
+            "archive.max_age", "365d", "How long the archive keeps a record. Give every node the same value.");
     private static final Key<Boolean> PROCESS_ROWS =
             Key.flag("archive.process_rows", true, "Whether each record's process rows are copied to the archive too.");
     private static final Key<Optional<Duration>> RUNNING_INTERVAL = Key.optionalDuration(

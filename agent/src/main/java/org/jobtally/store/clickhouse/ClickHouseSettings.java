@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.jobtally.store.local.StoreSettings;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.Key;
 import org.jobtally.support.config.SiteKeys;
@@ -48,10 +47,7 @@ public record ClickHouseSettings(
                     "clickhouse.batch_delay", "10s", "The longest that an ended job waits for others to be sent with.")
             .map(time -> within(time, Duration.ZERO, Duration.ofDays(1), "0s to 1d"));
     private static final Key<Long> SPOOL_SIZE = Key.size(
-                    "clickhouse.spool_size",
-                    "1G",
-                    "The most disk for jobs not yet sent. Past it, process rows go first.")
-            .map(StoreSettings::atLeastAMebibyte);
+            "clickhouse.spool_size", "1G", "The most disk for jobs not yet sent. Past it, process rows go first.");
     private static final Key<Optional<Duration>> RETENTION = retention(
             "clickhouse.retention",
             "How long rows stay after their job's end. Set it on one node. By default, forever.");
@@ -126,7 +122,7 @@ public record ClickHouseSettings(
     }
 
     private static Key<Optional<Duration>> retention(String key, String doc) {
-        return Key.optionalDuration(key, doc)
+        return Key.optionalRetention(key, doc)
                 .map(kept -> kept.map(time -> within(time, Duration.ofDays(1), LONGEST_RETENTION, "1d to 18250d")));
     }
 

@@ -3,7 +3,6 @@ package org.jobtally.store.local;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import org.jobtally.support.Sizes;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.Key;
 import org.jobtally.support.config.SiteKeys;
@@ -12,17 +11,14 @@ import org.jobtally.support.config.SiteKeys;
 public record StoreSettings(
         Path stateDir, Duration maxAge, long maxBytes, long maxRowBytesPerJob, Duration checkpointInterval) {
 
-    private static final Key<Duration> MAX_AGE = Key.duration(
-                    "store.max_age", "30d", "How long this node keeps an ended job's record and process rows.")
-            .map(StoreSettings::atLeastASecond);
-    private static final Key<Long> MAX_SIZE = Key.size(
-                    "store.max_size", "2G", "The most disk space for ended jobs on this node. The oldest go first.")
-            .map(StoreSettings::atLeastAMebibyte);
+    private static final Key<Duration> MAX_AGE =
+            Key.retention("store.max_age", "30d", "How long this node keeps an ended job's record and process rows.");
+    private static final Key<Long> MAX_SIZE =
+            Key.size("store.max_size", "2G", "The most disk space for ended jobs on this node. The oldest go first.");
     private static final Key<Long> MAX_ROWS_SIZE = Key.size(
-                    "store.max_rows_size",
-                    "512M",
-                    "The most disk space for one job's process rows. Later processes count in the record, without a row.")
-            .map(StoreSettings::atLeastAMebibyte);
+            "store.max_rows_size",
+            "512M",
+            "The most disk space for one job's process rows. Later processes count in the record, without a row.");
     private static final Key<Duration> CHECKPOINT_INTERVAL = Key.duration(
                     "store.checkpoint_interval",
                     "1m",
@@ -40,18 +36,11 @@ public record StoreSettings(
                 config.get(CHECKPOINT_INTERVAL));
     }
 
-    /** Zero could be meant as "no limit", and would delete everything. */
+    /** Zero could be meant as "never", and would mean "all the time". */
     public static Duration atLeastASecond(Duration duration) {
         if (duration.compareTo(Duration.ofSeconds(1)) < 0) {
             throw new IllegalArgumentException("must be at least 1s");
         }
         return duration;
-    }
-
-    public static Long atLeastAMebibyte(Long bytes) {
-        if (bytes < Sizes.MIB) {
-            throw new IllegalArgumentException("must be at least 1M");
-        }
-        return bytes;
     }
 }

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Config {
     public static final Config EMPTY = new Config(null, Map.of());
     public static final Path SITE_FILE = Path.of("/etc/jobtally/jobtally.toml");
-    public static final int MAX_FILE_BYTES = 256 << 10;
+    private static final int MAX_FILE_BYTES = 256 << 10;
 
     private final @Nullable Path file;
     private final Map<String, Setting> settings;
@@ -62,8 +61,18 @@ public final class Config {
         if (bytes.length > MAX_FILE_BYTES) {
             throw new ConfigException(file + ": larger than the limit of 256 KiB");
         }
-        String text = decode(bytes, file).replace("\r\n", "\n").replace('\r', '\n');
-        return new Config(file, setsNothing(text) ? Map.of() : TomlSettings.parse(text, file));
+        try {
+            String text = StandardCharsets.UTF_8
+                    .newDecoder()
+                    .decode(ByteBuffer.wrap(bytes))
+                    .toString();
+            List<String> lines = text.replace("\ufeff", "").lines().toList();
+            // A file of comments alone, as shipped, needs no parser.
+            boolean setsNothing = lines.stream().allMatch(line -> line.isBlank() || line.startsWith("#"));
+            return new Config(file, setsNothing ? Map.of() : TomlSettings.parse(lines, file));
+        } catch (CharacterCodingException e) {
+            throw new ConfigException(file + ": not UTF-8 text; save it as UTF-8");
+        }
     }
 
     /** This config with a flag's value in place of the file's. A null value, for a flag not given, changes nothing. */
@@ -72,8 +81,7 @@ public final class Config {
             return this;
         }
         Map<String, Setting> changed = new LinkedHashMap<>(settings);
-        Object typed = value instanceof List || value instanceof Map ? value : value.toString();
-        changed.put(key.name(), new Setting(typed, "--" + key.name().replace('_', '-'), Path.of(""), null));
+        changed.put(key.name(), new Setting(value.toString(), "--" + key.name().replace('_', '-'), Path.of(""), null));
         return new Config(file, changed);
     }
 
@@ -117,29 +125,5 @@ public final class Config {
         });
         keys.forEach(this::get);
         return this;
-    }
-
-    /** A file of comments alone, as shipped, needs no parser. */
-    private static boolean setsNothing(String text) {
-        for (String line : text.split("\n", -1)) {
-            if (!line.isBlank() && !line.stripLeading().startsWith("#")) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    private static String decode(byte[] bytes, Path file) {
-        int mark = bytes.length < 2 ? 0 : (bytes[0] & 0xff) << 8 | (bytes[1] & 0xff);
-        Charset charset = mark == 0xfffe || mark == 0xfeff ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
-        try {
-            String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-            if (text.indexOf('\0') >= 0) {
-                throw new ConfigException(file + ": holds NUL bytes; save it as UTF-8");
-            }
-            return text.startsWith("\ufeff") ? text.substring(1) : text;
-        } catch (CharacterCodingException e) {
-            throw new ConfigException(file + ": not UTF-8 text; save it as UTF-8");
-        }
     }
 }

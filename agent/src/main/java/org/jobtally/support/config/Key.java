@@ -3,12 +3,10 @@ package org.jobtally.support.config;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jobtally.support.Durations;
-import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,9 +42,14 @@ public final class Key<T> {
         return of(name, fallback, doc, Typed::path);
     }
 
-    /** Bytes, typed as Slurm takes them. */
+    /** The disk space past which data is deleted, in bytes. */
     public static Key<Long> size(String name, String fallback, String doc) {
-        return of(name, fallback, doc, (typed, directory) -> Sizes.parse(Typed.text(typed)));
+        return of(name, fallback, doc, (typed, directory) -> Typed.diskSpace(typed));
+    }
+
+    /** The age past which data is deleted. */
+    public static Key<Duration> retention(String name, String fallback, String doc) {
+        return of(name, fallback, doc, (typed, directory) -> Typed.retention(typed));
     }
 
     public static Key<Duration> duration(String name, String fallback, String doc) {
@@ -69,11 +72,6 @@ public final class Key<T> {
         return of(name, fallback, doc, (typed, directory) -> Typed.textList(typed));
     }
 
-    /** A table of texts under names that the site chooses, in the file's order. Empty by default. */
-    public static Key<Map<String, String>> textTable(String name, String doc) {
-        return of(name, Map.of(), doc, (typed, directory) -> Typed.textTable(typed));
-    }
-
     public static Key<Optional<String>> optionalText(String name, String doc) {
         return optional(name, doc, (typed, directory) -> Typed.text(typed));
     }
@@ -82,8 +80,8 @@ public final class Key<T> {
         return optional(name, doc, Typed::path);
     }
 
-    public static Key<Optional<Long>> optionalSize(String name, String doc) {
-        return optional(name, doc, (typed, directory) -> Sizes.parse(Typed.text(typed)));
+    public static Key<Optional<Duration>> optionalRetention(String name, String doc) {
+        return optional(name, doc, (typed, directory) -> Typed.retention(typed));
     }
 
     public static Key<Optional<Duration>> optionalDuration(String name, String doc) {
@@ -111,7 +109,7 @@ public final class Key<T> {
         return doc;
     }
 
-    /** The default as a text, whole number, flag, list or table; null for an optional key. */
+    /** The default as a text, whole number, flag or list; null for an optional key. */
     public @Nullable Object typedDefault() {
         return typedDefault;
     }

@@ -26,10 +26,10 @@ final class TomlSettings {
         this.file = file;
     }
 
-    static Map<String, Setting> parse(String text, Path file) {
+    static Map<String, Setting> parse(List<String> lines, Path file) {
         TomlParseResult toml;
         try {
-            toml = Toml.parse(text);
+            toml = Toml.parse(String.join("\n", lines));
         } catch (StackOverflowError e) {
             throw new ConfigException(file + ": lists or tables are nested too deeply");
         } catch (RuntimeException | AssertionError e) {
@@ -37,7 +37,7 @@ final class TomlSettings {
             throw new ConfigException(file + ": not valid TOML");
         }
         if (toml.hasErrors()) {
-            throw syntaxError(toml.errors().get(0), text, file);
+            throw syntaxError(toml.errors().get(0), lines, file);
         }
         TomlSettings flat = new TomlSettings(file);
         flat.add("", toml, 0);
@@ -76,25 +76,21 @@ final class TomlSettings {
     }
 
     /** The parser's message quotes the text that it met, which may be a password; this one does not. */
-    private static ConfigException syntaxError(TomlParseError error, String text, Path file) {
+    private static ConfigException syntaxError(TomlParseError error, List<String> lines, Path file) {
         int number = error.position().line();
-        String line = text.lines().skip(Math.max(0, number - 1)).findFirst().orElse("");
+        String line = lines.stream().skip(Math.max(0, number - 1)).findFirst().orElse("");
         Matcher assignment = Pattern.compile("\\s*([\\w.-]+)\\s*=\\s*(.*)").matcher(line);
         String message = String.valueOf(error.getMessage());
         int expected = message.lastIndexOf("expected ");
         String cause = message.startsWith("Unexpected")
                 ? "not valid TOML" + (expected > 2 ? "; " + message.substring(expected) : "")
                 : message;
-        if (line.matches(".*[\\u2018\\u2019\\u201c\\u201d].*")) {
-            cause = "has curly quotes; TOML needs straight ones";
-        } else if (line.indexOf('\u00a0') >= 0) {
-            cause = "has a no-break space; TOML needs a plain one";
-        } else if (assignment.matches() && message.startsWith("Unexpected")) {
+        if (assignment.matches() && message.startsWith("Unexpected")) {
             String value = assignment.group(2);
             if (value.matches("(?i)(true|false)\\s*(#.*)?")) {
                 cause = "write true or false in lower case";
             } else if (value.matches("[^\"'\\[{].*")) {
-                cause = "put the value in double quotes";
+                cause = "put the value in straight double quotes";
             }
         }
         return new ConfigException(

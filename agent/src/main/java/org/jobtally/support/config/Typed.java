@@ -2,11 +2,11 @@ package org.jobtally.support.config;
 
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.Collections;
-import java.util.LinkedHashMap;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
+import org.jobtally.support.Durations;
+import org.jobtally.support.Sizes;
 
 /** Reads values as people type them. No message repeats a text, which may be a secret under the wrong key. */
 final class Typed {
@@ -54,12 +54,27 @@ final class Typed {
         throw new IllegalArgumentException("must be a list, such as [\"a\", \"b\"]");
     }
 
-    static Map<String, String> textTable(Object typed) {
-        if (!(typed instanceof Map<?, ?> table)) {
-            throw new IllegalArgumentException("must be a table, such as { name = \"text\" }");
+    /** Read too small, it would delete what was meant to stay. And zero could be meant as "no limit". */
+    static Duration retention(Object typed) {
+        if (text(typed).matches("[\\d.]+ ?[mM]")) {
+            throw new IllegalArgumentException(
+                    "'" + text(typed) + "' could be minutes or months; write days or weeks, like 180d or 26w");
         }
-        Map<String, String> texts = new LinkedHashMap<>();
-        table.forEach((name, value) -> texts.put(name.toString(), text(value)));
-        return Collections.unmodifiableMap(texts);
+        Duration age = Durations.parse(text(typed));
+        if (age.toSeconds() < 1) {
+            throw new IllegalArgumentException("must be at least 1s");
+        }
+        return age;
+    }
+
+    static long diskSpace(Object typed) {
+        long bytes = Sizes.parse(text(typed));
+        if (bytes < Sizes.MIB) {
+            throw new IllegalArgumentException("must be at least 1M");
+        }
+        if (text(typed).matches("[\\d.]+")) {
+            throw new IllegalArgumentException("needs a unit, like \"500M\" or \"20G\"");
+        }
+        return bytes;
     }
 }

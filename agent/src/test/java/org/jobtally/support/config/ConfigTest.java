@@ -10,7 +10,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,9 +21,8 @@ class ConfigTest {
     private static final Key<Duration> AGE = Key.duration("store.max_age", "30d", "");
     private static final Key<Integer> COUNT = Key.integer("store.copies", 1, 1, 3, "");
     private static final Key<List<String>> LIST = Key.textList("naming.launchers", List.of("sh"), "");
-    private static final Key<Map<String, String>> TABLE = Key.textTable("naming.rules", "");
     private static final List<Key<?>> KEYS = Stream.concat(
-                    SiteKeys.KEYS.stream(), Stream.<Key<?>>of(SIZE, AGE, COUNT, LIST, TABLE))
+                    SiteKeys.KEYS.stream(), Stream.<Key<?>>of(SIZE, AGE, COUNT, LIST))
             .toList();
     private static final String FILE = """
             node = "n1"
@@ -48,14 +46,12 @@ class ConfigTest {
         List<byte[]> variants = List.of(
                 saved(FILE, StandardCharsets.UTF_8),
                 saved("\ufeff" + FILE.replace("\n", "\r\n"), StandardCharsets.UTF_8),
-                saved("\ufeff" + FILE, StandardCharsets.UTF_16LE),
-                saved(FILE, StandardCharsets.UTF_16),
                 saved(FILE.replace("\n", "\r"), StandardCharsets.UTF_8),
                 saved(FILE.strip(), StandardCharsets.UTF_8),
                 saved(FILE.replace("\n", " \t\n  ").replace("\"n1\"", "' n1 '"), StandardCharsets.UTF_8),
                 saved(FILE.replace("[store]", "[Store]").replace("max_size", "MAX-SIZE"), StandardCharsets.UTF_8),
                 saved(FILE.replace("1.5G", "1.5 gb").replace("false", "\"No\""), StandardCharsets.UTF_8),
-                saved(FILE.replace("\"1.5G\"", "1536"), StandardCharsets.UTF_8));
+                saved(FILE.replace("\"1.5G\"", "'1536M'"), StandardCharsets.UTF_8));
         for (byte[] variant : variants) {
             Config config = Config.parse(variant, Path.of("a.toml")).checked(KEYS);
             assertThat(List.<Object>of(
@@ -73,8 +69,8 @@ class ConfigTest {
             [store]~max_age = "soon"       | 2: store.max_age: 'soon' is not a duration
             [store]~copies = 4             | 2: store.copies: must be a whole number from 1 to 3
             collect = True                 | 1: collect: write true or false in lower case
-            node = n1                      | 1: node: put the value in double quotes
-            node = “n1”                    | 1: node: has curly quotes
+            node = n1                      | 1: node: put the value in straight double quotes
+            node = “n1”                    | 1: node: put the value in straight double quotes
             node = "../n1"                 | 1: node: must be up to 64 letters
             node = "a"~NODE = "b"          | 2: node: is already set at jobtally.toml:1
             node = "a"~node = "b"          | 2: node: node previously defined
@@ -105,6 +101,8 @@ class ConfigTest {
         assertThatThrownBy(() -> Config.read(Path.of("/dev/zero"))).hasMessageContaining("256 KiB");
         assertThatThrownBy(() -> Config.parse(saved("# \u00e9", StandardCharsets.ISO_8859_1), directory))
                 .hasMessageEndingWith("save it as UTF-8");
+        assertThatThrownBy(() -> Config.parse(saved(FILE, StandardCharsets.UTF_16), directory))
+                .hasMessageEndingWith("save it as UTF-8");
         assertThatThrownBy(() -> Config.parse("a = " + "[".repeat(20) + "]".repeat(20)))
                 .hasMessageContaining("nested too deeply");
     }
@@ -124,14 +122,6 @@ class ConfigTest {
     void aRelativePathCountsFromTheFile(@TempDir Path directory) throws IOException {
         Path file = Files.writeString(directory.resolve("a.toml"), "state_dir = \"state\"");
         assertThat(Config.site(file).get(SiteKeys.STATE_DIR)).isEqualTo(directory.resolve("state"));
-    }
-
-    @Test
-    void aTableKeepsItsNamesAndTheirOrder() {
-        Config config = Config.parse("[naming.rules]\n\"Z-.*\" = \"z\"\nR = \"big\"\nr = \"small\"")
-                .checked(KEYS);
-        assertThat(config.get(TABLE))
-                .containsExactly(Map.entry("Z-.*", "z"), Map.entry("R", "big"), Map.entry("r", "small"));
     }
 
     private static byte[] saved(String text, Charset charset) {
