@@ -6,49 +6,101 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jobtally.support.SafeText;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job as a user names it: Slurm's {@code 104}, {@code 104.0}, {@code 100_3} and {@code 200+1}, or another scheduler's
- * id. The text is ASCII without spaces, quotes or slashes.
+ * A job as a user names it: Slurm's {@code 104}, {@code 104.0}, {@code 100_3}, {@code 100_[1,3-7%2]}, {@code 200+1} and
+ * {@code 104;cluster}, or another scheduler's id.
  *
+ * @param text without the cluster; ASCII without spaces, quotes or slashes
  * @param key what a source looks up: every record that matches has it among its {@link #keysOf keys}
+ * @param tasks of an array; empty if none is named
  */
 public record JobId(
         String text,
         String key,
-        @Nullable String arrayTask,
+        List<TaskRange> tasks,
         @Nullable Integer hetOffset,
-        @Nullable String step) {
+        @Nullable String step,
+        @Nullable String cluster) {
 
     public static final int MAX_LENGTH = 128;
 
-    private static final Pattern SLURM = Pattern.compile(
-            "(\\d{1,20})(?:_(\\d{1,10})|\\+(\\d{1,9}))?(?:\\.(\\d{1,10}(?:\\+\\d{1,4})?|batch|extern|interactive))?");
-    /** Anything with a digit, or an id of Flux, which may have none. */
-    private static final Pattern OTHER =
-            Pattern.compile("(?=.*\\d)[A-Za-z0-9][\\w.+@\\[\\]-]*|f[A-HJ-NP-Za-km-z]{5,11}");
+    /** A list of tasks may be this long. Slurm cuts its own at 64 characters by default. */
+    private static final Pattern SLURM = Pattern.compile("(\\d{1,20})"
+            + "(?:_(?:(\\d{1,10})|\\[([\\d,:-]{1,2000})(?:%\\d{1,10})?])|\\+(\\d{1,9}))?"
+            + "(?:\\.(\\d{1,10}(?:\\+\\d{1,4})?|batch|extern|interactive))?");
 
-    /** Slurm's tools take these too, but no record holds them: a SLUID, and a range of an array's tasks. */
-    private static final Pattern NOT_STORED = Pattern.compile("s[0-9A-Z]{13}|\\d+_\\[.*");
+    private static final Pattern RANGE = Pattern.compile("(\\d{1,10})(?:-(\\d{1,10})(?::([1-9]\\d{0,9}))?)?");
+    private static final Pattern ON_CLUSTER = Pattern.compile("(.*);(\\w[\\w.-]{0,63})");
+    /** Anything with a digit, or an id of Flux, which may have none. No record holds a SLUID, or a broken list. */
+    private static final Pattern OTHER = Pattern.compile(
+            "(?!s[0-9A-Z]{13}$|\\d+_\\[)(?=.*\\d)[A-Za-z0-9][\\w.+@\\[\\]-]{0,127}|f[A-HJ-NP-Za-km-z]{5,11}");
+
+    /** Slurm's {@code 3-7:2}. */
+    public record TaskRange(long first, long last, long stride) {
+        boolean holds(long task) {
+            return task >= first && task <= last && (task - first) % stride == 0;
+        }
+    }
 
     /** Throws {@link IllegalArgumentException} with a line for the user. */
     public static JobId parse(String typed) {
         // Flux prints the f of its ids with a hook.
         String text = typed.strip().replace('\u0192', 'f');
+        String cluster = null;
+        Matcher onCluster = ON_CLUSTER.matcher(text);
+        if (onCluster.matches()) {
+            text = onCluster.group(1);
+            cluster = onCluster.group(2);
+        }
         Matcher slurm = SLURM.matcher(text);
         if (slurm.matches()) {
-            Integer hetOffset = slurm.group(3) == null ? null : Integer.valueOf(slurm.group(3));
-            return new JobId(text, slurm.group(1), slurm.group(2), hetOffset, slurm.group(4));
+            String list = slurm.group(2) != null ? slurm.group(2) : slurm.group(3);
+            List<TaskRange> tasks = list == null
+                    ? List.of()
+                    : Stream.of(list.split(",", -1))
+                            .map(part -> range(part, typed))
+                            .distinct()
+                            .toList();
+            Integer hetOffset = slurm.group(4) == null ? null : Integer.valueOf(slurm.group(4));
+            return new JobId(text, slurm.group(1), tasks, hetOffset, slurm.group(5), cluster);
         }
-        if (text.length() <= MAX_LENGTH
-                && OTHER.matcher(text).matches()
-                && !NOT_STORED.matcher(text).matches()) {
-            return new JobId(text, keyOf(text), null, null, null);
+        if (!OTHER.matcher(text).matches()) {
+            throw refusal(typed);
         }
-        throw new IllegalArgumentException("'" + SafeText.forTerminal(SafeText.truncate(typed, MAX_LENGTH))
-                + "' is not a job id; write it like 104, 104.0, 100_3 or 200+1");
+        return new JobId(text, keyOf(text), List.of(), null, null, cluster);
+    }
+
+    private static TaskRange range(String part, String typed) {
+        Matcher range = RANGE.matcher(part);
+        if (range.matches()) {
+            long first = Long.parseLong(range.group(1));
+            long last = range.group(2) == null ? first : Long.parseLong(range.group(2));
+            if (first <= last) {
+                return new TaskRange(first, last, range.group(3) == null ? 1 : Long.parseLong(range.group(3)));
+            }
+        }
+        throw refusal(typed);
+    }
+
+    private static IllegalArgumentException refusal(String typed) {
+        return new IllegalArgumentException("'" + SafeText.forTerminal(SafeText.truncate(typed, MAX_LENGTH))
+                + "' is not a job id; write it like 104, 104.0, 100_3, 100_[1-3] or 200+1");
+    }
+
+    /** How many of an array's tasks are named. */
+    public long taskCount() {
+        return tasks.stream()
+                .mapToLong(range -> (range.last() - range.first()) / range.stride() + 1)
+                .sum();
+    }
+
+    /** The task, if just one is named. */
+    public @Nullable String arrayTask() {
+        return taskCount() == 1 ? Long.toString(tasks.get(0).first()) : null;
     }
 
     /** An id's leading digits, so that {@code 12} finds {@code 12.server}; or all of an id that has none. */
@@ -85,7 +137,11 @@ public record JobId(
     }
 
     public boolean matches(NodeRecord record) {
-        return matches(record.jobId(), record.details());
+        return isOn(record.cluster()) && matches(record.jobId(), record.details());
+    }
+
+    public boolean isOn(String name) {
+        return cluster == null || cluster.equals(name);
     }
 
     /** A bare number matches the job, every task of the array and every component of the heterogeneous job. */
@@ -93,8 +149,12 @@ public record JobId(
         if (text.equals(jobId)) {
             return true;
         }
-        if (arrayTask != null) {
-            return key.equals(details.arrayJobId()) && arrayTask.equals(details.arrayTaskId());
+        if (!tasks.isEmpty()) {
+            String task = details.arrayTaskId();
+            return key.equals(details.arrayJobId())
+                    && task != null
+                    && task.matches("\\d{1,10}")
+                    && tasks.stream().anyMatch(range -> range.holds(Long.parseLong(task)));
         }
         if (hetOffset != null) {
             return key.equals(details.hetJobId()) && hetOffset.equals(details.hetJobOffset());
@@ -116,6 +176,6 @@ public record JobId(
 
     @Override
     public String toString() {
-        return text;
+        return cluster == null ? text : text + ";" + cluster;
     }
 }

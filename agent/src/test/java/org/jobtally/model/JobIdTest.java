@@ -38,6 +38,14 @@ class JobIdTest {
         "104.batch,104",
         "100_3,102",
         "100_3.0,102",
+        "100_[1-3],102",
+        "'100_[1,3-30%2]',102 100",
+        "100_[0-30:2],100",
+        "100_[3].0,102",
+        "100_[4-29],''",
+        "104;hpc,104",
+        "100_3;hpc,102",
+        "104;other,''",
         "102,102",
         "100,102 100",
         "200+1,201",
@@ -62,7 +70,23 @@ class JobIdTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"abc", "", "../1", "1/2", "1' OR 1", "-1", "1 2", "s5K1KKYAYG5D00", "100_[1-3]", "1\u001b[2J"})
+            strings = {
+                "abc",
+                "",
+                "../1",
+                "1/2",
+                "1' OR 1",
+                "-1",
+                "1 2",
+                "s5K1KKYAYG5D00",
+                "100_[3-1]",
+                "100_[1,]",
+                "100_[1-3:0]",
+                "100_[1,3...]",
+                "1;",
+                "1;a b",
+                "1\u001b[2J"
+            })
     void whatIsNoIdIsRefusedInOneLine(String typed) {
         assertThatThrownBy(() -> JobId.parse(typed))
                 .hasMessageContaining("is not a job id")

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -24,7 +26,21 @@ class SinceTest {
         "999999w,1970-01-01T00:00:00Z"
     })
     void readsWhatPeopleType(String typed, Instant expected) {
-        assertThat(Since.parse(typed, NOW)).isEqualTo(expected);
+        assertThat(Since.parse(typed, NOW, ZoneOffset.UTC)).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "today,Pacific/Auckland,2026-01-08T11:00:00Z",
+        "yesterday,America/New_York,2026-01-07T05:00:00Z",
+        "2026-03-01,Europe/Berlin,2026-02-28T23:00:00Z",
+        "2026-03-01T09:00,Europe/Berlin,2026-03-01T08:00:00Z",
+        "2026-07-01T09:00,Europe/Berlin,2026-07-01T07:00:00Z",
+        "2026-03-01T09:00Z,Europe/Berlin,2026-03-01T09:00:00Z",
+        "7d,Europe/Berlin,2026-01-01T12:30:00Z"
+    })
+    void aTimeWithNoZoneIsLocal(String typed, ZoneId zone, Instant expected) {
+        assertThat(Since.parse(typed, NOW, zone)).isEqualTo(expected);
     }
 
     @ParameterizedTest

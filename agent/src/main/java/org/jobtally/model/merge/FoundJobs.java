@@ -59,7 +59,7 @@ public final class FoundJobs implements Findings {
     /** Of two copies of a record, the later is kept. */
     @Override
     public void record(NodeRecord record) {
-        if (!wanted.test(record) || !Plausibility.check(record, this)) {
+        if (!id.isOn(record.cluster()) || !wanted.test(record) || !Plausibility.check(record, this)) {
             return;
         }
         RecordKey key = RecordKey.of(record);
