@@ -1,7 +1,6 @@
 package org.jobtally.collect;
 
-import java.util.ArrayList;
-import java.util.List;
+import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.State;
 import org.jobtally.model.ledger.Ledger;
@@ -11,17 +10,20 @@ import org.jobtally.model.ledger.Ledger;
  *
  * @param record the job as it stood, its running processes included
  * @param startNanos the start on the monotonic clock, which holds until a reboot and never steps
- * @param ledger its exited processes alone, since the others will still be heard
+ * @param ledger its exited processes alone, since the others have yet to exit
  * @param helperCpuNanos the CPU time of the scheduler's exited helpers
  */
 public record Checkpoint(NodeRecord record, long startNanos, long nextSeq, long helperCpuNanos, Ledger.Saved ledger) {
 
     /** The record of a job that ended while no agent listened: its figures stop at this checkpoint. */
     public NodeRecord asEnded(String reason) {
-        List<String> reasons = new ArrayList<>(record.incompleteReasons());
-        reasons.add(reason);
-        return record.with("state", State.ENDED)
-                .with("end", record.sampledAt())
-                .with("incompleteReasons", List.copyOf(reasons));
+        Lifetime ended = new Lifetime(
+                State.ENDED,
+                record.outcome(),
+                record.exitCode(),
+                record.start(),
+                record.sampledAt(),
+                record.elapsedSeconds());
+        return record.withLifetime(ended).withIncompleteReason(reason);
     }
 }

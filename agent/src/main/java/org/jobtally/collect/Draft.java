@@ -8,19 +8,20 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jobtally.model.CpuUse;
+import org.jobtally.model.Figure;
+import org.jobtally.model.Gaps;
 import org.jobtally.model.JobDetails;
-import org.jobtally.model.MemoryUse;
+import org.jobtally.model.JobIdentity;
+import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
 import org.jobtally.model.State;
 import org.jobtally.model.StepUse;
+import org.jobtally.model.Usage;
 import org.jobtally.model.ledger.Balance;
 import org.jobtally.model.ledger.Ledger;
-import org.jobtally.sensor.MeterReading;
 import org.jobtally.support.CpuList;
-import org.jobtally.support.RecordShape;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,19 +48,17 @@ final class Draft {
     @Nullable
     Integer threadsPerCore;
 
-    MeterReading meter = MeterReading.UNKNOWN;
+    /** What the sensors read. Its CPU time is the cgroup's. Any figure that is not worked out here passes as it is. */
+    Usage sensed = Usage.UNKNOWN;
+
     List<StepUse> steps = List.of();
     /** The job's record from before the agent restarted. */
     @Nullable
     NodeRecord earlier;
 
-    private final String cluster;
+    private final JobIdentity identity;
     private final String node;
-    private final String jobId;
-    private final int attempt;
-    private final @Nullable Long uid;
     private final boolean countedRoot;
-    private final @Nullable String user;
     private final @Nullable String cpuset;
     private final int usableCpus;
     private final @Nullable Integer allocatedCpus;
@@ -67,21 +66,15 @@ final class Draft {
     private @Nullable Integer exitCode;
     private final JobDetails details;
     private final Instant start;
-    private final List<String> reasons;
-    private final long lostRecords;
-    private final long ambiguousRecords;
+    private final Gaps gaps;
 
     Draft(Account account, Ledger ledger) {
         JobFacts facts = account.facts;
         BitSet cpus = facts.cpuset == null || facts.cpuset.isEmpty() ? null : facts.cpuset;
         this.ledger = ledger;
-        cluster = facts.cluster;
+        identity = new JobIdentity(facts.cluster, facts.jobId, facts.attempt, facts.uid, facts.user);
         node = facts.node;
-        jobId = facts.jobId;
-        attempt = facts.attempt;
-        uid = facts.uid;
         countedRoot = account.countedRoot;
-        user = facts.user;
         cpuset = cpus == null ? null : CpuList.format(cpus);
         usableCpus = cpus == null ? Integer.MAX_VALUE : cpus.cardinality();
         allocatedCpus = facts.allocatedCpus == null && cpus != null && facts.isScheduled()
@@ -91,15 +84,16 @@ final class Draft {
         exitCode = facts.exitCode != null ? facts.exitCode : account.leaders.exitCode();
         details = facts.details();
         start = account.start;
-        reasons = new ArrayList<>(account.incompleteReasons);
-        lostRecords = account.lostRecords();
-        ambiguousRecords = account.ambiguousRecords;
+        List<String> reasons = new ArrayList<>(account.incompleteReasons);
+        long lostRecords = account.lostRecords();
+        long ambiguousRecords = account.ambiguousRecords;
         if (lostRecords > 0) {
             reasons.add("up to " + lostRecords + LOST);
         }
         if (ambiguousRecords > 0) {
             reasons.add(ambiguousRecords + AMBIGUOUS);
         }
+        gaps = new Gaps(List.copyOf(reasons), lostRecords, ambiguousRecords);
     }
 
     /** Whether a reason only restates a count, and so must not be carried over beside that count. */
@@ -108,76 +102,86 @@ final class Draft {
     }
 
     NodeRecord toRecord(boolean withTimeline) {
-        MemoryUse before = earlier == null ? null : earlier.memory();
-        Long largestProcess = ledger.processes() == 0 ? null : Long.valueOf(ledger.largestProcessBytes());
-        // A process counts file pages that another job's cgroup was charged for, and needs them all the same.
-        Long peakBytes =
-                larger(meter.peakBytes() != null ? meter.peakBytes() : ledger.concurrentPeakBytes(), largestProcess);
-        if (unreadPeakBytes > 0) {
-            peakBytes = larger(
-                    peakBytes, Math.min(unreadPeakBytes, requestedBytes == null ? Long.MAX_VALUE : requestedBytes));
-        }
-        peakBytes = larger(peakBytes, before == null ? null : before.peakBytes());
-        Long oomKills = larger(meter.oomKills(), earlier == null ? null : earlier.oomKills());
+        Usage read = earlier == null ? sensed : sensed.resuming(earlier.usage());
+        Long oomKills = read.get(Figure.OOM_KILLS);
         boolean killedForMemory = outcome == Outcome.OUT_OF_MEMORY || (oomKills != null && oomKills > 0);
         // What ran out of memory needed all that it asked for, so none of that was waste.
         Long judgedBytes = killedForMemory && requestedBytes != null ? Long.valueOf(0) : requestedBytes;
-        Balance balance = ledger.balance(elapsedNanos, judgedBytes, peakBytes);
-
-        Long atLeastBytes = larger(
-                larger(meter.peakAtLeastBytes(), largestProcess), before == null ? null : before.peakAtLeastBytes());
-        MemoryUse memory = new MemoryUse(
-                requestedBytes,
-                peakBytes,
-                peakBytes == null || atLeastBytes == null ? null : Long.valueOf(Math.min(peakBytes, atLeastBytes)),
-                peakBytes == null ? null : peakSource(),
-                peakFinal,
-                larger(meter.cgroupPeakBytes(), before == null ? null : before.cgroupPeakBytes()),
-                larger(meter.cacheBytes(), before == null ? null : before.cacheBytes()),
-                larger(meter.sharedBytes(), before == null ? null : before.sharedBytes()),
-                balance.wastedByteSeconds(),
-                balance.idleByteSeconds());
-        Long cgroupCpuNanos = meter.cpuNanos();
-        CpuUse cpu = new CpuUse(
-                allocatedCpus,
-                threadsPerCore,
-                ledger.cpuNanos() / 1e9,
-                cgroupCpuNanos == null
-                        ? null
-                        : Double.valueOf(Math.max(0, cgroupCpuNanos - ledger.cpuNanos() - helperCpuNanos) / 1e9),
-                balance.busiestCpus(usableCpus));
-        return new NodeRecord(
-                NodeRecord.FORMAT,
-                cluster,
-                jobId,
-                attempt,
-                uid == null && ended && countedRoot ? Long.valueOf(0) : uid,
-                user,
-                node,
-                cpuset,
-                details,
-                ended ? State.ENDED : State.RUNNING,
-                !ended ? null : killedForMemory ? Outcome.OUT_OF_MEMORY : outcome,
-                ended ? exitCode : null,
-                start,
-                ended ? start.plusNanos(elapsedNanos / 1000 * 1000) : null,
-                elapsedNanos / 1e9,
-                List.copyOf(reasons),
-                lostRecords,
-                ambiguousRecords,
-                polled ? null : Long.valueOf(ledger.processes()),
-                cpu,
-                memory,
-                ledger.activity(),
-                oomKills,
+        Usage peaks = withPeaks(read);
+        Balance balance = ledger.balance(elapsedNanos, judgedBytes, peaks.get(Figure.PEAK_BYTES));
+        Usage usage = peaks.with(ledger.activity().usage())
+                .with(Figure.PROCESSES, polled ? null : Long.valueOf(ledger.processes()))
+                .with(Figure.CPUS_ALLOCATED, allocatedCpus)
+                .with(Figure.THREADS_PER_CORE, threadsPerCore)
+                .with(Figure.CPU_SECONDS, ledger.cpuNanos() / 1e9)
+                .with(Figure.UNATTRIBUTED_SECONDS, unattributedSeconds())
+                .with(Figure.BUSIEST_CPUS, balance.busiestCpus(usableCpus))
+                .with(Figure.REQUESTED_BYTES, requestedBytes)
+                .with(Figure.WASTED_BYTE_SECONDS, balance.wastedByteSeconds())
+                .with(Figure.IDLE_BYTE_SECONDS, balance.idleByteSeconds());
+        NodeRecord.Breakdown breakdown = new NodeRecord.Breakdown(
                 killedForMemory ? ledger.largestKilled() : null,
                 balance.commands(),
                 allSteps(),
                 withTimeline ? balance.timeline() : null);
+        return new NodeRecord(
+                NodeRecord.FORMAT,
+                identity(),
+                node,
+                cpuset,
+                details,
+                lifetime(killedForMemory),
+                gaps,
+                usage,
+                breakdown);
     }
 
-    private PeakSource peakSource() {
-        return meter.peakBytes() != null ? PeakSource.CGROUP : polled ? PeakSource.SAMPLES : PeakSource.PROCESSES;
+    private JobIdentity identity() {
+        return identity.uid() == null && ended && countedRoot
+                ? new JobIdentity(identity.cluster(), identity.jobId(), identity.attempt(), 0L, identity.user())
+                : identity;
+    }
+
+    private Lifetime lifetime(boolean killedForMemory) {
+        if (!ended) {
+            return new Lifetime(State.RUNNING, null, null, start, null, elapsedNanos / 1e9);
+        }
+        Instant end = start.plusNanos(elapsedNanos / 1000 * 1000);
+        return new Lifetime(
+                State.ENDED,
+                killedForMemory ? Outcome.OUT_OF_MEMORY : outcome,
+                exitCode,
+                start,
+                end,
+                elapsedNanos / 1e9);
+    }
+
+    private Usage withPeaks(Usage read) {
+        boolean ofCgroup = sensed.get(Figure.PEAK_BYTES) != null;
+        // A process counts file pages that another job's cgroup was charged for, and needs them all the same.
+        Long largestProcess = ledger.processes() == 0 ? null : Long.valueOf(ledger.largestProcessBytes());
+        Long peak = larger(read.get(Figure.PEAK_BYTES), largestProcess);
+        if (!ofCgroup) {
+            peak = larger(peak, ledger.concurrentPeakBytes());
+        }
+        if (unreadPeakBytes > 0) {
+            peak = larger(peak, Math.min(unreadPeakBytes, requestedBytes == null ? Long.MAX_VALUE : requestedBytes));
+        }
+        Long atLeast = larger(read.get(Figure.PEAK_AT_LEAST_BYTES), largestProcess);
+        PeakSource source = ofCgroup ? PeakSource.CGROUP : polled ? PeakSource.SAMPLES : PeakSource.PROCESSES;
+        return read.with(Figure.PEAK_BYTES, peak)
+                .with(
+                        Figure.PEAK_AT_LEAST_BYTES,
+                        peak == null || atLeast == null ? null : Long.valueOf(Math.min(peak, atLeast)))
+                .with(Figure.PEAK_SOURCE, peak == null ? null : source)
+                .with(Figure.PEAK_FINAL, peakFinal);
+    }
+
+    private @Nullable Double unattributedSeconds() {
+        Double ofCgroup = sensed.get(Figure.CPU_SECONDS);
+        return ofCgroup == null
+                ? null
+                : Double.valueOf(Math.max(0, Math.round(ofCgroup * 1e9) - ledger.cpuNanos() - helperCpuNanos) / 1e9);
     }
 
     private List<StepUse> allSteps() {
@@ -205,21 +209,15 @@ final class Draft {
     private StepUse withProcesses(StepUse step) {
         Ledger.StepTotal total = ledger.step(step.step());
         if (total == null) {
-            return RecordShape.with(StepUse.class, step, "processes", 0L);
+            return step.withUsage(step.usage().with(Figure.PROCESSES, 0L));
         }
-        StepUse.Memory memory = step.memory();
-        return new StepUse(
-                step.step(),
-                step.start(),
-                step.end(),
-                total.processes(),
-                step.cpu().seconds() == null ? new StepUse.Cpu(total.cpuNanos() / 1e9) : step.cpu(),
-                new StepUse.Memory(
-                        memory.peakBytes() == null ? null : larger(memory.peakBytes(), total.peakRssBytes()),
-                        memory.cgroupPeakBytes(),
-                        total.peakRssBytes(),
-                        memory.requestedBytes()),
-                step.oomKills(),
-                step.isFinal());
+        Usage usage = step.usage()
+                .with(Figure.PROCESSES, total.processes())
+                .with(Figure.PEAK_RSS_BYTES, total.peakRssBytes());
+        if (step.cpu().seconds() == null) {
+            usage = usage.with(Figure.CPU_SECONDS, total.cpuNanos() / 1e9);
+        }
+        return step.withUsage(
+                step.memory().peakBytes() == null ? usage : usage.atLeast(Figure.PEAK_BYTES, total.peakRssBytes()));
     }
 }

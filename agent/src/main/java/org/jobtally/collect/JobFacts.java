@@ -1,13 +1,14 @@
 package org.jobtally.collect;
 
 import java.util.BitSet;
+import org.jobtally.model.Fact;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.NodeRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What is known of a job apart from its use. It belongs to the kernel loop: set fields there as they become known, then
- * call {@link TrackedJob#factsChanged}. {@link JobDetails} explains most of them.
+ * call {@link TrackedJob#factsChanged}.
  */
 public final class JobFacts {
     public final String scheduler;
@@ -24,26 +25,27 @@ public final class JobFacts {
 
     public @Nullable Long requestedBytes;
     public @Nullable Integer exitCode;
-    public @Nullable String name;
-    public @Nullable String account;
-    public @Nullable String partition;
-    public @Nullable String arrayJobId;
-    public @Nullable String arrayTaskId;
-    public @Nullable String hetJobId;
-    public @Nullable Integer hetJobOffset;
-    public @Nullable String nodeList;
-    public @Nullable Integer nodeCount;
-    public @Nullable Integer tasks;
-    public @Nullable Integer cpusPerTask;
-    public @Nullable Long memPerCpuBytes;
-    public boolean usesGpus;
-    public boolean wholeNode;
+
+    private JobDetails details;
 
     public JobFacts(String scheduler, String cluster, String node, String jobId) {
         this.scheduler = scheduler;
         this.cluster = cluster;
         this.node = node;
         this.jobId = jobId;
+        this.details = JobDetails.of(scheduler);
+    }
+
+    public <T> void set(Fact<T> fact, @Nullable T value) {
+        details = details.with(fact, value);
+    }
+
+    public <T> @Nullable T get(Fact<T> fact) {
+        return details.get(fact);
+    }
+
+    public boolean is(Fact<Boolean> flag) {
+        return details.is(flag);
     }
 
     public boolean isScheduled() {
@@ -51,45 +53,16 @@ public final class JobFacts {
     }
 
     public JobDetails details() {
-        return new JobDetails(
-                scheduler,
-                name,
-                account,
-                partition,
-                arrayJobId,
-                arrayTaskId,
-                hetJobId,
-                hetJobOffset,
-                nodeList,
-                nodeCount,
-                tasks,
-                cpusPerTask,
-                memPerCpuBytes,
-                usesGpus,
-                wholeNode && isScheduled());
+        return isScheduled() ? details : details.with(Fact.WHOLE_NODE, false);
     }
 
     /** Takes from an earlier record of the same attempt whatever is not known now. */
     void fillFrom(NodeRecord earlier) {
-        JobDetails details = earlier.details();
         attempt = Math.max(attempt, earlier.attempt());
         uid = known(uid, earlier.uid());
         user = known(user, earlier.user());
         requestedBytes = known(requestedBytes, earlier.memory().requestedBytes());
-        name = known(name, details.name());
-        account = known(account, details.account());
-        partition = known(partition, details.partition());
-        arrayJobId = known(arrayJobId, details.arrayJobId());
-        arrayTaskId = known(arrayTaskId, details.arrayTaskId());
-        hetJobId = known(hetJobId, details.hetJobId());
-        hetJobOffset = known(hetJobOffset, details.hetJobOffset());
-        nodeList = known(nodeList, details.nodeList());
-        nodeCount = known(nodeCount, details.nodeCount());
-        tasks = known(tasks, details.tasks());
-        cpusPerTask = known(cpusPerTask, details.cpusPerTask());
-        memPerCpuBytes = known(memPerCpuBytes, details.memPerCpuBytes());
-        usesGpus |= details.usesGpus();
-        wholeNode |= details.wholeNode();
+        details = details.orElse(earlier.details());
     }
 
     private static <T> @Nullable T known(@Nullable T now, @Nullable T earlier) {

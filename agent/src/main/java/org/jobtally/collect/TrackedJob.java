@@ -10,6 +10,7 @@ import java.util.function.Supplier;
 import org.jobtally.collect.placement.Members;
 import org.jobtally.collect.placement.Tracked;
 import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.ProcessFigures;
@@ -300,10 +301,10 @@ public final class TrackedJob {
         draft.ended = ended;
         draft.endAs(outcome, account.leaders, account.stepTasks);
         draft.polled = !collector.isListening();
-        draft.meter = sampler.reading();
+        draft.sensed = sampler.reading().usage();
         draft.peakFinal = ended
                 && !anyAlive
-                && draft.meter.peakBytes() != null
+                && draft.sensed.get(Figure.PEAK_BYTES) != null
                 && finalSampleNanos != null
                 && finalSampleNanos - account.startNanos >= account.lastProcessEndNanos;
         draft.unreadPeakBytes = ended && !draft.peakFinal ? account.ledger.unreadPeakBytes() : 0;

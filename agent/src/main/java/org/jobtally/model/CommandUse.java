@@ -8,29 +8,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One command's processes in one job on one node.
  *
- * @param processes exited and running
- * @param running those of them still alive
- * @param launcher a shell or launcher, charged with waste only while nothing else runs
- * @param activeSeconds the time in which any of its processes ran
- * @param peakRssBytes the largest single process
  * @param peaks how many processes peaked in each power-of-two band; empty bands are left out
  */
-public record CommandUse(
-        String command,
-        long processes,
-        long running,
-        long failed,
-        boolean launcher,
-        double cpuSeconds,
-        double activeSeconds,
-        long peakRssBytes,
-        long meanPeakRssBytes,
-        @Nullable Long wastedBytes,
-        @Nullable Double wastedByteSeconds,
-        Activity activity,
-        List<Script> scripts,
-        List<PeakBand> peaks) {
-
+public record CommandUse(String command, Usage usage, List<Script> scripts, List<PeakBand> peaks) {
     /** The command that stands for all those past a bound. */
     public static final String OTHER = "other";
 
@@ -43,4 +23,61 @@ public record CommandUse(
     public record Script(String script, long processes, double cpuSeconds, long peakRssBytes) {}
 
     public record PeakBand(long upToBytes, long processes) {}
+
+    public CommandUse {
+        usage = usage.on(UsageLevel.COMMAND);
+    }
+
+    /** With its mean waste, which follows from the other figures. */
+    public static Usage withWastedBytes(Usage usage) {
+        Double wasted = usage.get(Figure.WASTED_BYTE_SECONDS);
+        double seconds = usage.require(Figure.ACTIVE_SECONDS);
+        return usage.with(
+                Figure.WASTED_BYTES,
+                wasted == null ? null : Long.valueOf(seconds > 0 ? Math.round(wasted / seconds) : 0));
+    }
+
+    public CommandUse withUsage(Usage changed) {
+        return new CommandUse(command, changed, scripts, peaks);
+    }
+
+    public long processes() {
+        return usage.require(Figure.PROCESSES);
+    }
+
+    public long running() {
+        return usage.require(Figure.RUNNING);
+    }
+
+    public long failed() {
+        return usage.require(Figure.FAILED);
+    }
+
+    public boolean launcher() {
+        return usage.require(Figure.LAUNCHER);
+    }
+
+    public double cpuSeconds() {
+        return usage.require(Figure.CPU_SECONDS);
+    }
+
+    public double activeSeconds() {
+        return usage.require(Figure.ACTIVE_SECONDS);
+    }
+
+    public long peakRssBytes() {
+        return usage.require(Figure.PEAK_RSS_BYTES);
+    }
+
+    public long meanPeakRssBytes() {
+        return usage.require(Figure.MEAN_PEAK_RSS_BYTES);
+    }
+
+    public @Nullable Long wastedBytes() {
+        return usage.get(Figure.WASTED_BYTES);
+    }
+
+    public @Nullable Double wastedByteSeconds() {
+        return usage.get(Figure.WASTED_BYTE_SECONDS);
+    }
 }

@@ -2,18 +2,25 @@ package org.jobtally.model;
 
 import org.jspecify.annotations.Nullable;
 
-/**
- * A job's CPUs and their use on one node.
- *
- * @param allocated logical CPUs
- * @param threadsPerCore how many of those share one core
- * @param seconds the CPU time of the job's processes
- * @param unattributedSeconds what the cgroup counted beyond the processes and the scheduler's helpers
- * @param busiestCpus CPUs kept busy in the busiest sustained stretch
- */
-public record CpuUse(
-        @Nullable Integer allocated,
-        @Nullable Integer threadsPerCore,
-        @Nullable Double seconds,
-        @Nullable Double unattributedSeconds,
-        @Nullable Double busiestCpus) {}
+/** Short ways to the most used CPU {@link Figure}s. */
+public record CpuUse(Usage usage) {
+    public @Nullable Integer allocated() {
+        return usage.get(Figure.CPUS_ALLOCATED);
+    }
+
+    public @Nullable Integer threadsPerCore() {
+        return usage.get(Figure.THREADS_PER_CORE);
+    }
+
+    public @Nullable Double seconds() {
+        return usage.get(Figure.CPU_SECONDS);
+    }
+
+    public @Nullable Double unattributedSeconds() {
+        return usage.get(Figure.UNATTRIBUTED_SECONDS);
+    }
+
+    public @Nullable Double busiestCpus() {
+        return usage.get(Figure.BUSIEST_CPUS);
+    }
+}

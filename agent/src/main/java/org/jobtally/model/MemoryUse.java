@@ -1,24 +1,55 @@
 package org.jobtally.model;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A job's memory and its use on one node.
- *
- * @param peakBytes what the job needed, without cache that could be dropped; errs high
- * @param peakAtLeastBytes what it is known to have held at one time; errs low
- * @param peakFinal whether the cgroup was read after the job's last process
- * @param sharedBytes the most seen in shared memory and tmpfs files
- * @param wastedByteSeconds the commands' waste plus {@code idleByteSeconds}
- */
-public record MemoryUse(
-        @Nullable Long requestedBytes,
-        @Nullable Long peakBytes,
-        @Nullable Long peakAtLeastBytes,
-        @Nullable PeakSource peakSource,
-        boolean peakFinal,
-        @Nullable Long cgroupPeakBytes,
-        @Nullable Long cacheBytes,
-        @Nullable Long sharedBytes,
-        @Nullable Double wastedByteSeconds,
-        @Nullable Double idleByteSeconds) {}
+/** Short ways to the most used memory {@link Figure}s. */
+public record MemoryUse(Usage usage) {
+    public @Nullable Long requestedBytes() {
+        return usage.get(Figure.REQUESTED_BYTES);
+    }
+
+    public @Nullable Long peakBytes() {
+        return usage.get(Figure.PEAK_BYTES);
+    }
+
+    public @Nullable Long peakAtLeastBytes() {
+        return usage.get(Figure.PEAK_AT_LEAST_BYTES);
+    }
+
+    public @Nullable Long maxNodePeakBytes() {
+        return usage.get(Figure.MAX_NODE_PEAK_BYTES);
+    }
+
+    public @Nullable PeakSource peakSource() {
+        return usage.get(Figure.PEAK_SOURCE);
+    }
+
+    public @Nullable Long cgroupPeakBytes() {
+        return usage.get(Figure.CGROUP_PEAK_BYTES);
+    }
+
+    public @Nullable Long cacheBytes() {
+        return usage.get(Figure.CACHE_BYTES);
+    }
+
+    public @Nullable Long sharedBytes() {
+        return usage.get(Figure.SHARED_BYTES);
+    }
+
+    public @Nullable Long peakRssBytes() {
+        return usage.get(Figure.PEAK_RSS_BYTES);
+    }
+
+    public @Nullable Double wastedByteSeconds() {
+        return usage.get(Figure.WASTED_BYTE_SECONDS);
+    }
+
+    public @Nullable Double idleByteSeconds() {
+        return usage.get(Figure.IDLE_BYTE_SECONDS);
+    }
+
+    public boolean peakFinal() {
+        return Objects.equals(usage.get(Figure.PEAK_FINAL), true);
+    }
+}

@@ -2,61 +2,116 @@ package org.jobtally.model;
 
 import java.time.Instant;
 import java.util.List;
-import org.jobtally.support.RecordShape;
+import org.jobtally.support.Json;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt of one job on one node. Cluster, job id, node and start identify it.
  *
  * @param format the stored format's version
- * @param end null while the job runs
- * @param elapsedSeconds from the start to the end, or to the moment of this record while the job runs
- * @param processes those that exited and those still alive; null where they could not be counted
- * @param commands sorted by waste, then CPU time
- * @param oomVictim the largest process that died of SIGKILL in a job with out-of-memory kills
  */
 public record NodeRecord(
         int format,
-        String cluster,
-        String jobId,
-        int attempt,
-        @Nullable Long uid,
-        @Nullable String user,
+        JobIdentity identity,
         String node,
         @Nullable String cpuset,
         JobDetails details,
-        State state,
-        @Nullable Outcome outcome,
-        @Nullable Integer exitCode,
-        Instant start,
-        @Nullable Instant end,
-        double elapsedSeconds,
-        List<String> incompleteReasons,
-        long lostRecords,
-        long ambiguousRecords,
-        @Nullable Long processes,
-        CpuUse cpu,
-        MemoryUse memory,
-        Activity activity,
-        @Nullable Long oomKills,
-        @Nullable OomVictim oomVictim,
-        List<CommandUse> commands,
-        List<StepUse> steps,
-        @Nullable Timeline timeline) {
-
+        Lifetime lifetime,
+        Gaps gaps,
+        Usage usage,
+        Breakdown breakdown)
+        implements JobRecord {
     public static final int FORMAT = 1;
 
-    public boolean complete() {
-        return incompleteReasons.isEmpty();
+    /**
+     * The usage by process, command, step and time.
+     *
+     * @param oomVictim the largest process that died of SIGKILL in a job with out-of-memory kills
+     * @param commands sorted by waste, then CPU time
+     */
+    public record Breakdown(
+            @Nullable OomVictim oomVictim,
+            List<CommandUse> commands,
+            List<StepUse> steps,
+            @Nullable Timeline timeline) implements Json.Inline {}
+
+    public NodeRecord {
+        usage = usage.on(UsageLevel.NODE);
+    }
+
+    public String cluster() {
+        return identity.cluster();
+    }
+
+    public String jobId() {
+        return identity.jobId();
+    }
+
+    public int attempt() {
+        return identity.attempt();
+    }
+
+    public @Nullable Long uid() {
+        return identity.uid();
+    }
+
+    public @Nullable String user() {
+        return identity.user();
+    }
+
+    public @Nullable OomVictim oomVictim() {
+        return breakdown.oomVictim();
+    }
+
+    public List<CommandUse> commands() {
+        return breakdown.commands();
+    }
+
+    public List<StepUse> steps() {
+        return breakdown.steps();
+    }
+
+    public @Nullable Timeline timeline() {
+        return breakdown.timeline();
     }
 
     /** The moment up to which this record's figures run. */
     public Instant sampledAt() {
-        return end != null ? end : start.plusNanos((long) (elapsedSeconds * 1e9));
+        Instant end = end();
+        return end != null ? end : start().plusNanos((long) (elapsedSeconds() * 1e9));
     }
 
-    /** A copy with one component replaced, named as in Java: {@code with("user", "ada")}. */
-    public NodeRecord with(String component, @Nullable Object value) {
-        return RecordShape.with(NodeRecord.class, this, component, value);
+    public NodeRecord withUser(@Nullable String user) {
+        JobIdentity owned = new JobIdentity(cluster(), jobId(), attempt(), uid(), user);
+        return new NodeRecord(format, owned, node, cpuset, details, lifetime, gaps, usage, breakdown);
+    }
+
+    public NodeRecord withDetails(JobDetails changed) {
+        return new NodeRecord(format, identity, node, cpuset, changed, lifetime, gaps, usage, breakdown);
+    }
+
+    public NodeRecord withLifetime(Lifetime changed) {
+        return new NodeRecord(format, identity, node, cpuset, details, changed, gaps, usage, breakdown);
+    }
+
+    public NodeRecord withIncompleteReason(String reason) {
+        Gaps more = gaps.plus(new Gaps(List.of(reason), 0, 0));
+        return new NodeRecord(format, identity, node, cpuset, details, lifetime, more, usage, breakdown);
+    }
+
+    public NodeRecord withUsage(Usage changed) {
+        return new NodeRecord(format, identity, node, cpuset, details, lifetime, gaps, changed, breakdown);
+    }
+
+    public NodeRecord withBreakdown(Breakdown changed) {
+        return new NodeRecord(format, identity, node, cpuset, details, lifetime, gaps, usage, changed);
+    }
+
+    public NodeRecord withCommands(List<CommandUse> commands) {
+        return withBreakdown(new Breakdown(oomVictim(), commands, steps(), timeline()));
+    }
+
+    public NodeRecord withTimeline(@Nullable Timeline timeline) {
+        return withBreakdown(new Breakdown(oomVictim(), commands(), steps(), timeline));
     }
 }

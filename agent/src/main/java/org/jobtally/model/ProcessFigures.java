@@ -24,7 +24,7 @@ public final class ProcessFigures {
     public int threads;
     /** True for a process that still runs. One that polling saw vanish is neither alive nor {@link #exited}. */
     public boolean alive;
-    /** Whether its exit was heard; if not, its wait status means nothing. */
+    /** Whether its exit record arrived; if not, its wait status means nothing. */
     public boolean exited;
 
     public int waitStatus;
@@ -48,26 +48,22 @@ public final class ProcessFigures {
 
     public ProcessRow toRow(String cluster, String jobId, int attempt, String node, Instant jobStart) {
         return new ProcessRow(
-                cluster,
-                jobId,
-                attempt,
-                node,
+                new ProcessRow.Origin(cluster, jobId, attempt, node),
                 seq,
                 step,
                 pid,
                 ppid,
                 uid,
-                command,
-                processName,
-                script,
+                new ProcessRow.Program(command, processName, script),
                 jobStart.plusNanos(startOffsetNanos / 1000 * 1000),
-                elapsedNanos / 1e9,
-                cpuNanos() / 1e9,
-                userNanos / 1e9,
-                systemNanos / 1e9,
-                peakRssBytes,
-                peakVmBytes,
-                threads,
+                new ProcessRow.Cost(
+                        elapsedNanos / 1e9,
+                        cpuNanos() / 1e9,
+                        userNanos / 1e9,
+                        systemNanos / 1e9,
+                        peakRssBytes,
+                        peakVmBytes,
+                        threads),
                 exited && signal() == 0 ? Integer.valueOf(waitStatus >> 8 & 0xff) : null,
                 signal() != 0 ? Integer.valueOf(signal()) : null,
                 hasActivity

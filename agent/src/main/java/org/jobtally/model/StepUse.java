@@ -4,33 +4,18 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One step on one node.
+ * One step on one node. Its {@code requested_bytes} is its own limit, which can be a part of the job's.
  *
  * @param step {@code batch}, {@code extern}, {@code interactive} or a number
  * @param isFinal whether its counters were read after its last process; {@code final} in JSON
  */
 public record StepUse(
-        String step,
-        @Nullable Instant start,
-        @Nullable Instant end,
-        @Nullable Long processes,
-        Cpu cpu,
-        Memory memory,
-        @Nullable Long oomKills,
-        boolean isFinal) {
+        String step, @Nullable Instant start, @Nullable Instant end, Usage usage, boolean isFinal) implements Measured {
+    public StepUse {
+        usage = usage.on(UsageLevel.STEP);
+    }
 
-    public record Cpu(@Nullable Double seconds) {}
-
-    /**
-     * A step's memory.
-     *
-     * @param peakBytes without cache that could be dropped, where that is known; errs high
-     * @param requestedBytes the step's own limit, which can be a part of the job's
-     * @param peakRssBytes the step's largest single process
-     */
-    public record Memory(
-            @Nullable Long peakBytes,
-            @Nullable Long cgroupPeakBytes,
-            @Nullable Long peakRssBytes,
-            @Nullable Long requestedBytes) {}
+    public StepUse withUsage(Usage changed) {
+        return new StepUse(step, start, end, changed, isFinal);
+    }
 }

@@ -1,6 +1,7 @@
 package org.jobtally.model;
 
 import java.time.Instant;
+import org.jobtally.support.Json;
 import org.jspecify.annotations.Nullable;
 
 /** The live processes of one task, or the total of a step or of a job on a node. */
@@ -12,12 +13,12 @@ public record TaskRow(
         @Nullable Integer task,
         @Nullable Integer pid,
         @Nullable String command,
-        int processes,
-        long rssBytes,
-        long vmBytes,
-        long peakRssBytes,
-        double cpuSeconds,
+        Use use,
         Instant sampledAt) {
+
+    /** Sums over the processes. */
+    public record Use(int processes, long rssBytes, long vmBytes, long peakRssBytes, double cpuSeconds)
+            implements Json.Inline {}
 
     public enum Level {
         TASK,

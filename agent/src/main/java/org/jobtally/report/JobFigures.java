@@ -9,11 +9,12 @@ import java.util.Locale;
 import java.util.Objects;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.CpuUse;
+import org.jobtally.model.Figure;
 import org.jobtally.model.JobDetails;
+import org.jobtally.model.MemoryUse;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
 import org.jobtally.model.State;
-import org.jobtally.model.merge.JobMemory;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Durations;
@@ -38,8 +39,8 @@ final class JobFigures {
         if (job.cpu().seconds() != null) {
             page.fact("CPU", cpu(job, job.cpu().seconds()));
         }
-        Long read = job.activity().readBytes();
-        Long written = job.activity().writeBytes();
+        Long read = job.usage().get(Figure.READ_BYTES);
+        Long written = job.usage().get(Figure.WRITE_BYTES);
         if (read != null && written != null && Math.max(read, written) >= NOTABLE_BYTES) {
             page.fact("Storage", Sizes.format(read) + " read and " + Sizes.format(written) + " written.");
         }
@@ -52,7 +53,9 @@ final class JobFigures {
         Outcome outcome = job.outcome();
         return outcome == null
                 ? "ended"
-                : outcome.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+                : outcome == Outcome.TIMEOUT
+                        ? "timed out"
+                        : outcome.name().toLowerCase(Locale.ROOT).replace('_', ' ');
     }
 
     private static String job(JobReport job, Instant now) {
@@ -100,7 +103,7 @@ final class JobFigures {
     }
 
     private static List<String> memory(JobReport job) {
-        JobMemory memory = job.memory();
+        MemoryUse memory = job.memory();
         List<String> lines = new ArrayList<>();
         double requestedByteSeconds = job.nodes().stream()
                 .mapToDouble(

@@ -8,8 +8,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.MemoryUse;
 import org.jobtally.model.StepUse;
-import org.jobtally.model.merge.JobMemory;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.store.WasteTable;
 import org.jobtally.support.Amounts;
@@ -122,7 +122,7 @@ final class JobTables {
         int gapAt = page.mostRows() / 2;
         for (int i = 0; i < nodes.size(); i++) {
             JobReport.Node node = nodes.get(i);
-            JobMemory memory = node.memory();
+            MemoryUse memory = node.memory();
             if (i < gapAt || i >= gapAt + hidden) {
                 table.row(
                         node.node(),

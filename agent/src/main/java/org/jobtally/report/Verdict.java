@@ -6,12 +6,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.MemoryUse;
 import org.jobtally.model.OomVictim;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
 import org.jobtally.model.State;
 import org.jobtally.model.advice.Advice;
-import org.jobtally.model.merge.JobMemory;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Durations;
@@ -138,7 +138,7 @@ final class Verdict {
 
     private static String need(JobReport job) {
         JobReport.Node fullest = fullestNode(job);
-        JobMemory memory = fullest.memory();
+        MemoryUse memory = fullest.memory();
         boolean several = job.nodes().size() > 1;
         boolean sameRequest = job.nodes().stream()
                 .allMatch(node -> Objects.equals(node.memory().requestedBytes(), memory.requestedBytes()));
@@ -162,7 +162,7 @@ final class Verdict {
     }
 
     /** {@code 1.1 GiB}, or a range where the bounds differ. */
-    static String peak(JobMemory memory) {
+    static String peak(MemoryUse memory) {
         Long most = memory.peakBytes();
         if (most != null && memory.peakSource() == PeakSource.SAMPLES) {
             return "about " + Sizes.format(most);
@@ -170,7 +170,7 @@ final class Verdict {
         return (isRange(memory) ? Table.size(memory.peakAtLeastBytes()) + " to " : "") + Table.size(most);
     }
 
-    static boolean isRange(JobMemory memory) {
+    static boolean isRange(MemoryUse memory) {
         Long most = memory.peakBytes();
         Long least = memory.peakAtLeastBytes();
         return most != null

@@ -4,6 +4,7 @@ import java.util.BitSet;
 import java.util.Objects;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.model.Fact;
 import org.jobtally.scheduler.discovery.JobPlace;
 import org.jobtally.scheduler.hooks.HookVariables;
 import org.jobtally.support.CpuList;
@@ -23,8 +24,8 @@ final class JobDescription {
         facts = new JobFacts(place.scheduler(), cluster, parts.node(), jobId);
         facts.attempt = attempt;
         facts.uid = place.uid();
-        facts.arrayJobId = place.arrayJobId();
-        facts.arrayTaskId = place.arrayTaskId();
+        facts.set(Fact.ARRAY_JOB_ID, place.arrayJobId());
+        facts.set(Fact.ARRAY_TASK_ID, place.arrayTaskId());
     }
 
     JobFacts facts() {
@@ -91,12 +92,12 @@ final class JobDescription {
         facts.allocatedCpus = confined || asked.cpusOnNode() == null ? inCpuset : asked.cpusOnNode();
         boolean limited = limitBytes != null && !parts.size().isAllMemory(limitBytes);
         facts.requestedBytes = limited ? limitBytes : asked.requestedBytes(facts.allocatedCpus);
-        facts.wholeNode = parts.size().isWhole(facts.allocatedCpus, facts.requestedBytes);
+        facts.set(Fact.WHOLE_NODE, parts.size().isWhole(facts.allocatedCpus, facts.requestedBytes));
         if (claimed != null) {
-            facts.memPerCpuBytes = claimed.bytesPerCpu(facts.allocatedCpus, limitBytes);
+            facts.set(Fact.MEM_PER_CPU_BYTES, claimed.bytesPerCpu(facts.allocatedCpus, limitBytes));
             // With --mem=0, or where memory is not scheduled, the limit is the node's RealMemory and no request.
-            boolean askedForNone = !claimed.namesMemory() && !facts.usesGpus;
-            if (askedForNone && !facts.wholeNode && parts.size().mayBeRealMemory(facts.requestedBytes)) {
+            boolean askedForNone = !claimed.namesMemory() && !facts.is(Fact.USES_GPUS);
+            if (askedForNone && !facts.is(Fact.WHOLE_NODE) && parts.size().mayBeRealMemory(facts.requestedBytes)) {
                 facts.requestedBytes = null;
             }
         }

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jobtally.collect.JobFacts;
+import org.jobtally.model.Fact;
 import org.jobtally.support.SafeText;
 import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
@@ -99,31 +100,34 @@ final class SlurmVariables {
 
     /** Sets the details that only a job's own environment has. */
     void describeRequest(JobFacts facts) {
-        facts.name = label("SLURM_JOB_NAME");
+        facts.set(Fact.NAME, label("SLURM_JOB_NAME"));
         String arrayJobId = id("SLURM_ARRAY_JOB_ID");
         String arrayTaskId = id("SLURM_ARRAY_TASK_ID");
         if (arrayJobId != null && arrayTaskId != null) {
-            facts.arrayJobId = arrayJobId;
-            facts.arrayTaskId = arrayTaskId;
+            facts.set(Fact.ARRAY_JOB_ID, arrayJobId);
+            facts.set(Fact.ARRAY_TASK_ID, arrayTaskId);
         }
         describeHetComponent(facts);
         boolean ranksAsked = variables.containsKey("SLURM_NTASKS") || variables.containsKey("SLURM_NTASKS_PER_NODE");
         Integer slots = onThisNode("SLURM_TASKS_PER_NODE");
         // With no count asked for, Slurm offers mpirun a slot for each CPU, and how many it used is not known.
-        facts.tasks = ranksAsked ? slots : slots != null && slots > 1 ? null : Integer.valueOf(1);
-        facts.cpusPerTask = count("SLURM_CPUS_PER_TASK", 1);
+        facts.set(Fact.TASKS, ranksAsked ? slots : slots != null && slots > 1 ? null : Integer.valueOf(1));
+        facts.set(Fact.CPUS_PER_TASK, count("SLURM_CPUS_PER_TASK", 1));
     }
 
     /** Sets the details that the prolog has too, where they are given. */
     void describeAllocation(JobFacts facts) {
         facts.attempt = attempt();
-        facts.account = either(label("SLURM_JOB_ACCOUNT"), facts.account);
-        facts.partition = either(label("SLURM_JOB_PARTITION"), facts.partition);
-        facts.nodeCount = either(count("SLURM_JOB_NUM_NODES", 1), facts.nodeCount);
-        facts.nodeList = either(matching("SLURM_JOB_NODELIST", "[\\w.,\\[\\]-]+"), facts.nodeList);
-        facts.usesGpus |= label("SLURM_JOB_GPUS") != null
-                || label("SLURM_STEP_GPUS") != null
-                || count("SLURM_GPUS_ON_NODE", 1) != null;
+        facts.set(Fact.ACCOUNT, either(label("SLURM_JOB_ACCOUNT"), facts.get(Fact.ACCOUNT)));
+        facts.set(Fact.PARTITION, either(label("SLURM_JOB_PARTITION"), facts.get(Fact.PARTITION)));
+        facts.set(Fact.NODE_COUNT, either(count("SLURM_JOB_NUM_NODES", 1), facts.get(Fact.NODE_COUNT)));
+        facts.set(Fact.NODE_LIST, either(matching("SLURM_JOB_NODELIST", "[\\w.,\\[\\]-]+"), facts.get(Fact.NODE_LIST)));
+        facts.set(
+                Fact.USES_GPUS,
+                facts.is(Fact.USES_GPUS)
+                        || label("SLURM_JOB_GPUS") != null
+                        || label("SLURM_STEP_GPUS") != null
+                        || count("SLURM_GPUS_ON_NODE", 1) != null);
     }
 
     /** Whether this is the environment of that job, which for a heterogeneous one may name the leader instead. */
@@ -165,8 +169,8 @@ final class SlurmVariables {
         String leader = id("SLURM_JOB_ID_HET_GROUP_0");
         Integer offset = hetOffsetOf(facts.jobId);
         if (leader != null && offset != null) {
-            facts.hetJobId = leader;
-            facts.hetJobOffset = offset;
+            facts.set(Fact.HET_JOB_ID, leader);
+            facts.set(Fact.HET_JOB_OFFSET, offset);
         }
     }
 

@@ -7,9 +7,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jobtally.kernel.cgroup.CgroupCounters;
+import org.jobtally.model.Figure;
 import org.jobtally.model.StepUse;
+import org.jobtally.model.Usage;
 import org.jobtally.scheduler.discovery.StepDirectories;
-import org.jobtally.support.RecordShape;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of a job that have ended. Past a bound they are added up as one, named {@code other}. */
@@ -31,15 +32,15 @@ final class StepHistory {
             CgroupCounters counters,
             @Nullable Long requestedBytes,
             boolean isFinal) {
-        return new StepUse(
-                name,
-                start,
-                end,
-                null,
-                new StepUse.Cpu(counters.cpuNanos() == null ? null : Double.valueOf(counters.cpuNanos() / 1e9)),
-                new StepUse.Memory(counters.peakBytes(), counters.peakBytes(), null, requestedBytes),
-                counters.oomKills(),
-                isFinal);
+        Usage usage = Usage.UNKNOWN
+                .with(
+                        Figure.CPU_SECONDS,
+                        counters.cpuNanos() == null ? null : Double.valueOf(counters.cpuNanos() / 1e9))
+                .with(Figure.PEAK_BYTES, counters.peakBytes())
+                .with(Figure.CGROUP_PEAK_BYTES, counters.peakBytes())
+                .with(Figure.REQUESTED_BYTES, requestedBytes)
+                .with(Figure.OOM_KILLS, counters.oomKills());
+        return new StepUse(name, start, end, usage, isFinal);
     }
 
     /** A step needed no more than its job, whose peak leaves out the cache. */
@@ -47,22 +48,16 @@ final class StepHistory {
         Long peak = step.memory().peakBytes();
         return peak == null || jobPeakBytes == null || peak <= jobPeakBytes
                 ? step
-                : RecordShape.with(
-                        StepUse.class,
-                        step,
-                        "memory",
-                        new StepUse.Memory(
-                                jobPeakBytes,
-                                step.memory().cgroupPeakBytes(),
-                                null,
-                                step.memory().requestedBytes()));
+                : step.withUsage(step.usage().with(Figure.PEAK_BYTES, jobPeakBytes));
     }
 
     void add(StepUse step) {
         if (ended.size() < MAX_STEPS || step.step().equals(StepDirectories.BATCH)) {
             ended.add(step);
         } else {
-            other = other == null ? RecordShape.with(StepUse.class, step, "step", "other") : join(other, step);
+            other = other == null
+                    ? new StepUse("other", step.start(), step.end(), step.usage(), step.isFinal())
+                    : join(other, step);
         }
     }
 
@@ -71,19 +66,9 @@ final class StepHistory {
     }
 
     private static StepUse join(StepUse sum, StepUse step) {
-        Double before = sum.cpu().seconds();
-        Double more = step.cpu().seconds();
-        Long peak = ChainedMeter.combine(sum.memory().peakBytes(), step.memory().peakBytes(), Math::max);
         Long least = ChainedMeter.combine(
                 sum.memory().requestedBytes(), step.memory().requestedBytes(), Math::min);
-        return new StepUse(
-                sum.step(),
-                sum.start(),
-                step.end(),
-                null,
-                new StepUse.Cpu(before == null ? more : more == null ? before : Double.valueOf(before + more)),
-                new StepUse.Memory(peak, peak, null, least),
-                ChainedMeter.combine(sum.oomKills(), step.oomKills(), Long::sum),
-                sum.isFinal() && step.isFinal());
+        Usage usage = sum.usage().followedBy(step.usage()).with(Figure.REQUESTED_BYTES, least);
+        return new StepUse(sum.step(), sum.start(), step.end(), usage, sum.isFinal() && step.isFinal());
     }
 }

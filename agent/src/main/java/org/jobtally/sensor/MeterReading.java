@@ -1,5 +1,7 @@
 package org.jobtally.sensor;
 
+import org.jobtally.model.Figure;
+import org.jobtally.model.Usage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,4 +21,15 @@ public record MeterReading(
         @Nullable Long oomKills) {
 
     public static final MeterReading UNKNOWN = new MeterReading(null, null, null, null, null, null, null);
+
+    public Usage usage() {
+        return Usage.UNKNOWN
+                .with(Figure.PEAK_BYTES, peakBytes)
+                .with(Figure.PEAK_AT_LEAST_BYTES, peakAtLeastBytes)
+                .with(Figure.CGROUP_PEAK_BYTES, cgroupPeakBytes)
+                .with(Figure.CACHE_BYTES, cacheBytes)
+                .with(Figure.SHARED_BYTES, sharedBytes)
+                .with(Figure.CPU_SECONDS, cpuNanos == null ? null : Double.valueOf(cpuNanos / 1e9))
+                .with(Figure.OOM_KILLS, oomKills);
+    }
 }

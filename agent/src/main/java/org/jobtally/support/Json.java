@@ -29,8 +29,13 @@ import org.jspecify.annotations.Nullable;
  * Output is ASCII, so no name can carry a control sequence to a terminal. Streams are left open.
  */
 public final class Json {
-    /** Marks a record whose fields stand directly in the object that holds it. */
+    /** Marks a value whose fields stand directly in the object that holds it. */
     public interface Inline {}
+
+    /** An object whose fields come from a table. It is read by its {@code public static fromJson(Map<?, ?>)}. */
+    public interface Keyed {
+        Map<String, @Nullable Object> toJson();
+    }
 
     public static final int MAX_DOCUMENT_BYTES = 16 << 20;
 
@@ -80,7 +85,7 @@ public final class Json {
 
     /** Reads one record. Unknown fields are skipped; a missing or mistyped one is named in the exception. */
     public static <T> T read(Class<T> type, InputStream in) throws IOException {
-        return JsonBinding.bind(type, readTree(in));
+        return bind(type, readTree(in));
     }
 
     public static <T> T read(Class<T> type, byte[] json) throws IOException {
@@ -104,7 +109,16 @@ public final class Json {
     }
 
     public static <T> T bind(Class<T> type, @Nullable Object tree) throws IOException {
-        return JsonBinding.bind(type, tree);
+        try {
+            return field(type, tree, "the document");
+        } catch (IllegalArgumentException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    /** For a {@link Keyed} type. Throws {@link IllegalArgumentException} with that name if the value does not fit. */
+    public static <T> T field(Class<T> type, @Nullable Object tree, String name) {
+        return type.cast(JsonBinding.value(type, tree, name));
     }
 
     private static @Nullable Object tree(JsonParser parser) throws IOException {
@@ -173,7 +187,7 @@ public final class Json {
     }
 
     private static void writeFields(JsonGenerator out, Object value) throws IOException {
-        if (value instanceof Map<?, ?> map) {
+        if ((value instanceof Keyed keyed ? keyed.toJson() : value) instanceof Map<?, ?> map) {
             for (Map.Entry<?, ?> entry : map.entrySet()) {
                 out.writeFieldName(String.valueOf(entry.getKey()));
                 write(out, entry.getValue());

@@ -1,6 +1,6 @@
 package org.jobtally.support;
 
-import java.io.IOException;
+import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.time.DateTimeException;
@@ -11,15 +11,22 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a parsed tree into records, refusing what does not fit their types. */
+/** Turns a parsed tree into records, refusing what does not fit with an {@link IllegalArgumentException}. */
 final class JsonBinding {
+    private static final ClassValue<Method> FROM_JSON = new ClassValue<>() {
+        @Override
+        protected Method computeValue(Class<?> type) {
+            try {
+                return type.getMethod("fromJson", Map.class);
+            } catch (NoSuchMethodException e) {
+                throw new IllegalStateException("no fromJson in " + type, e);
+            }
+        }
+    };
+
     private JsonBinding() {}
 
-    static <T> T bind(Class<T> type, @Nullable Object tree) throws IOException {
-        return type.cast(value(type, tree, "the document"));
-    }
-
-    private static Object value(Type type, @Nullable Object tree, String name) throws IOException {
+    static Object value(Type type, @Nullable Object tree, String name) {
         if (type instanceof ParameterizedType list && tree instanceof List<?> elements) {
             Type elementType = list.getActualTypeArguments()[0];
             List<Object> values = new ArrayList<>(elements.size());
@@ -28,20 +35,18 @@ final class JsonBinding {
             }
             return Collections.unmodifiableList(values);
         }
-        try {
-            Object value = type instanceof Class<?> plain && tree != null ? plain(plain, tree) : null;
-            if (value != null) {
-                return value;
-            }
-        } catch (IllegalArgumentException | DateTimeException e) {
-            throw new IOException(name + " has a wrong value", e);
+        Object value = type instanceof Class<?> plain && tree != null ? plain(plain, tree) : null;
+        if (value == null) {
+            throw new IllegalArgumentException(name + (tree == null ? " is missing" : " has a wrong value"));
         }
-        throw new IOException(name + (tree == null ? " is missing" : " has a wrong value"));
+        return value;
     }
 
-    private static @Nullable Object plain(Class<?> type, Object tree) throws IOException {
+    private static @Nullable Object plain(Class<?> type, Object tree) {
         if (tree instanceof Map<?, ?> object) {
-            return type.isRecord() ? record(type, object) : null;
+            return Json.Keyed.class.isAssignableFrom(type)
+                    ? keyed(type, object)
+                    : type.isRecord() ? record(type, object) : null;
         }
         if (tree instanceof String text) {
             return text(type, text);
@@ -60,7 +65,11 @@ final class JsonBinding {
 
     private static @Nullable Object text(Class<?> type, String text) {
         if (type == Instant.class) {
-            return Instant.parse(text);
+            try {
+                return Instant.parse(text);
+            } catch (DateTimeException e) {
+                return null;
+            }
         }
         if (type.isEnum()) {
             for (Object constant : type.getEnumConstants()) {
@@ -72,7 +81,17 @@ final class JsonBinding {
         return type == String.class ? text : null;
     }
 
-    private static Object record(Class<?> type, Map<?, ?> object) throws IOException {
+    private static Object keyed(Class<?> type, Map<?, ?> object) {
+        try {
+            return FROM_JSON.get(type).invoke(null, object);
+        } catch (ReflectiveOperationException e) {
+            throw e.getCause() instanceof IllegalArgumentException refusal
+                    ? refusal
+                    : new IllegalStateException("cannot read " + type, e);
+        }
+    }
+
+    private static Object record(Class<?> type, Map<?, ?> object) {
         RecordShape shape = RecordShape.of(type);
         @Nullable Object[] values = new Object[shape.fields().size()];
         for (int i = 0; i < values.length; i++) {

@@ -69,29 +69,12 @@ public final class RecordShape {
         return fields;
     }
 
-    /** A copy of a record with one component, named as in Java, replaced. */
-    public static <T extends Record> T with(Class<T> type, T record, String component, @Nullable Object value) {
-        RecordShape shape = of(type);
-        @Nullable Object[] values = new Object[shape.fields.size()];
-        boolean replaced = false;
-        for (int i = 0; i < values.length; i++) {
-            Field field = shape.fields.get(i);
-            boolean named = field.accessor().getName().equals(component);
-            values[i] = named ? value : field.get(record);
-            replaced |= named;
-        }
-        if (!replaced) {
-            throw new IllegalArgumentException(type.getSimpleName() + " has no component " + component);
-        }
-        return type.cast(shape.create(values));
-    }
-
     /** Calls the canonical constructor; its refusal becomes an {@link IllegalArgumentException}. */
     public Object create(@Nullable Object[] values) {
         try {
             return constructor.newInstance(values);
         } catch (InvocationTargetException e) {
-            throw new IllegalArgumentException(String.valueOf(e.getCause()), e);
+            throw new IllegalArgumentException(e.getTargetException().getMessage(), e);
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException("cannot call " + constructor, e);
         }

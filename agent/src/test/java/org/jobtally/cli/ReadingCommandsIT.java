@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.ProcessFigures;
@@ -38,7 +39,7 @@ class ReadingCommandsIT {
         store(SampleJob.python("104").onNode(2, 2));
         store(SampleJob.python("101").inArray("100", 3));
         store(SampleJob.python("100").inArray("100", 4));
-        store(SampleJob.python("201").details("hetJobId", "200").details("hetJobOffset", 1));
+        store(SampleJob.python("201").with(Fact.HET_JOB_ID, "200").with(Fact.HET_JOB_OFFSET, 1));
         store(SampleJob.python("300").onNode(1, 2));
         store(SampleJob.python("300").onNode(2, 2).with("format", 99));
         store(SampleJob.python("400").with("outcome", Outcome.KILLED));

@@ -10,8 +10,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
-import org.jobtally.model.Activity;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.netlink.fake.FakeThread;
@@ -66,9 +67,9 @@ class FoldingTest {
         assertThat(node.end(job).complete()).isTrue();
         assertThat(node.rows).singleElement().satisfies(row -> {
             assertThat(row.command()).isEqualTo("python");
-            assertThat(row.processName()).isEqualTo("pt_main_thread");
+            assertThat(row.program().processName()).isEqualTo("pt_main_thread");
             assertThat(row.script()).isEqualTo("train.py");
-            assertThat(row.threads()).isEqualTo(9);
+            assertThat(row.cost().threads()).isEqualTo(9);
             assertThat(row.cpuSeconds()).isEqualTo(8.5);
             assertThat(row.elapsedSeconds()).isEqualTo(2.0);
             assertThat(row.peakRssBytes()).isEqualTo(10 * Sizes.MIB);
@@ -106,7 +107,7 @@ class FoldingTest {
 
         assertThat(node.end(job).complete()).isTrue();
         assertThat(node.rows)
-                .extracting(ProcessRow::command, ProcessRow::threads)
+                .extracting(ProcessRow::command, row -> row.cost().threads())
                 .containsExactly(tuple("main", 2));
     }
 
@@ -126,7 +127,7 @@ class FoldingTest {
 
         assertThat(node.end(job).complete()).isTrue();
         assertThat(node.rows)
-                .extracting(ProcessRow::command, ProcessRow::threads)
+                .extracting(ProcessRow::command, row -> row.cost().threads())
                 .containsExactly(tuple("main", 2));
     }
 
@@ -161,7 +162,7 @@ class FoldingTest {
         assertThat(running.commands())
                 .extracting(CommandUse::command, CommandUse::running, CommandUse::cpuSeconds)
                 .containsExactly(tuple("solver", 1L, 2.0));
-        assertThat(running.activity()).isEqualTo(Activity.UNKNOWN);
+        assertThat(running.usage().get(Figure.READ_BYTES)).isNull();
 
         node.exit(process(101, 100, "a) R 1 (b", 4 * SECOND));
         assertThat(node.end(job).commands())
@@ -213,7 +214,7 @@ class FoldingTest {
     void aCheckpointCarriesAJobOverARestartAndMarksTheGap() throws IOException {
         start(17);
         node.show(101, "solver", "/usr/bin/solver", "solver");
-        job.facts().account = "physics";
+        job.facts().set(Fact.ACCOUNT, "physics");
         node.child(100, 102, "before");
         node.kernel.settle();
         Checkpoint stored = Json.read(Checkpoint.class, Json.toLine(node.await(job.checkpoint())));

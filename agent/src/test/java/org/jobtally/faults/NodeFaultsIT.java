@@ -115,9 +115,9 @@ class NodeFaultsIT extends FaultCase {
                     Map.of("first", first, "second", second).entrySet()) {
                 NodeRecord record = node.archived(job.getValue());
                 List<ProcessRow> children = node.rows(record).stream()
-                        .filter(row -> !row.processName().equals("unruly"))
+                        .filter(row -> !row.program().processName().equals("unruly"))
                         .toList();
-                assertThat(children.stream().map(ProcessRow::processName))
+                assertThat(children.stream().map(child -> child.program().processName()))
                         .hasSize(300)
                         .containsOnly(job.getKey());
                 assertThat(children.stream().map(ProcessRow::pid).distinct()).hasSizeLessThan(100);

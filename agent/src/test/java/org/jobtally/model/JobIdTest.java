@@ -17,12 +17,12 @@ class JobIdTest {
             SampleJob.python("102").inArray("100", 3).record(),
             SampleJob.python("100").inArray("100", 30).record(),
             SampleJob.python("200")
-                    .details("hetJobId", "200")
-                    .details("hetJobOffset", 0)
+                    .with(Fact.HET_JOB_ID, "200")
+                    .with(Fact.HET_JOB_OFFSET, 0)
                     .record(),
             SampleJob.python("201")
-                    .details("hetJobId", "200")
-                    .details("hetJobOffset", 1)
+                    .with(Fact.HET_JOB_ID, "200")
+                    .with(Fact.HET_JOB_OFFSET, 1)
                     .record(),
             SampleJob.python("7.server").record(),
             SampleJob.python("8[2].server").record(),

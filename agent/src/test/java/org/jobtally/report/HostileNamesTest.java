@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.support.SafeText;
 import org.jobtally.support.Sizes;
@@ -45,8 +46,8 @@ class HostileNamesTest {
                         .with("user", name)
                         .with("node", name + node)
                         .with("incompleteReasons", List.of(name))
-                        .details("name", name)
-                        .details("account", name)
+                        .with(Fact.NAME, name)
+                        .with(Fact.ACCOUNT, name)
                         .inArray(name, 1)
                         .record())
                 .toList();

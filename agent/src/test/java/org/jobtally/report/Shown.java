@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jobtally.model.Figure;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
@@ -107,8 +108,8 @@ final class Shown {
                                 .runs("sort", 200, 2 * Sizes.MIB, 300, 1)
                                 .runs("python", 4, gib / 4, 3000, 2, "train.py", "score.py")
                                 .idles(300)
-                                .memory("cacheBytes", 5 * gib)
-                                .memory("cgroupPeakBytes", 6 * gib)
+                                .with(Figure.CACHE_BYTES, 5 * gib)
+                                .with(Figure.CGROUP_PEAK_BYTES, 6 * gib)
                                 .onNode(1, 2),
                         SampleJob.job("4211")
                                 .runs("python", 4, 3 * gib / 4, 2400, 2, "train.py")

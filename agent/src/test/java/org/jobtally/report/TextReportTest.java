@@ -5,6 +5,8 @@ import static org.jobtally.support.Sizes.GIB;
 import static org.jobtally.support.Sizes.MIB;
 
 import java.util.stream.IntStream;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.OomVictim;
 import org.jobtally.model.Outcome;
@@ -26,7 +28,7 @@ class TextReportTest {
 
     @Test
     void theAnswerComesFirst() {
-        assertThat(text(SampleJob.python("1").cpu("allocated", 2)))
+        assertThat(text(SampleJob.python("1").with(Figure.CPUS_ALLOCATED, 2)))
                 .startsWith("""
                         python wasted 7 GiB for 60 min: 4 processes peaked at 256 MiB each.
                         You requested 8 GiB and needed 1 GiB. Next time: --mem=1300M
@@ -36,7 +38,7 @@ class TextReportTest {
 
     @Test
     void withNoRequestNothingIsCalledWaste() {
-        assertThat(words(SampleJob.python("1").requests(null).details("scheduler", JobDetails.RUN)))
+        assertThat(words(SampleJob.python("1").requests(null).with(Fact.SCHEDULER, JobDetails.RUN)))
                 .contains("The job needed 1 GiB of memory. Next time: --mem=1300M", "give it to run as --mem")
                 .doesNotContain("wasted", "SHARE OF WASTE");
     }
@@ -46,9 +48,10 @@ class TextReportTest {
         SampleJob job = SampleJob.job("1")
                 .idles(0.001)
                 .requests(null)
-                .memory("peakBytes", null)
-                .with("processes", null);
-        assertThat(words(job.cpu("seconds", null))).contains("peak memory is not known", "unknown or unlimited");
+                .with(Figure.PEAK_BYTES, null)
+                .with(Figure.PROCESSES, null);
+        assertThat(words(job.with(Figure.CPU_SECONDS, null)))
+                .contains("peak memory is not known", "unknown or unlimited");
     }
 
     @Test
@@ -65,14 +68,16 @@ class TextReportTest {
 
     @Test
     void aWholeNodeShowsUnusedMemoryWithoutBlame() {
-        assertThat(words(SampleJob.python("1").details("wholeNode", true)))
+        assertThat(words(SampleJob.python("1").with(Fact.WHOLE_NODE, true)))
                 .contains("whole-node", "7 GiB-hours went unused")
                 .doesNotContainIgnoringCase("waste");
     }
 
     @Test
     void cacheIsShownApartWithWhySacctSaysMore() {
-        assertThat(words(SampleJob.python("1").memory("cacheBytes", 7 * GIB).memory("cgroupPeakBytes", 8 * GIB)))
+        assertThat(words(SampleJob.python("1")
+                        .with(Figure.CACHE_BYTES, 7 * GIB)
+                        .with(Figure.CGROUP_PEAK_BYTES, 8 * GIB)))
                 .contains(
                         "needed 1 GiB.",
                         "7 GiB of files in its cache",
@@ -81,10 +86,10 @@ class TextReportTest {
 
     @Test
     void thePeakIsARangeOnlyWhereItsBoundsDifferByOverATenth() {
-        assertThat(words(SampleJob.python("1").memory("peakAtLeastBytes", 940 * MIB)))
+        assertThat(words(SampleJob.python("1").with(Figure.PEAK_AT_LEAST_BYTES, 940 * MIB)))
                 .contains("needed 1 GiB.")
                 .doesNotContain("range");
-        assertThat(words(SampleJob.python("1").memory("peakAtLeastBytes", 900 * MIB)))
+        assertThat(words(SampleJob.python("1").with(Figure.PEAK_AT_LEAST_BYTES, 900 * MIB)))
                 .contains("needed 900 MiB to 1 GiB.", "The need is a range");
     }
 

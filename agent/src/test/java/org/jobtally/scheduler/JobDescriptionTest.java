@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.model.Fact;
 import org.jobtally.scheduler.discovery.JobPlace;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -60,7 +61,7 @@ class JobDescriptionTest {
 
         JobFacts facts = description.facts();
         assertThat(facts.requestedBytes).isEqualTo(request == null ? null : Long.valueOf(request * MIB));
-        assertThat(facts.memPerCpuBytes).isEqualTo(perCpu == null ? null : Long.valueOf(perCpu * MIB));
-        assertThat(facts.wholeNode).isEqualTo(whole);
+        assertThat(facts.get(Fact.MEM_PER_CPU_BYTES)).isEqualTo(perCpu == null ? null : Long.valueOf(perCpu * MIB));
+        assertThat(facts.is(Fact.WHOLE_NODE)).isEqualTo(whole);
     }
 }

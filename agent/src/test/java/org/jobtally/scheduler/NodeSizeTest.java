@@ -3,6 +3,7 @@ package org.jobtally.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.jobtally.collect.JobFacts;
+import org.jobtally.model.Fact;
 import org.jobtally.model.JobDetails;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,7 +20,7 @@ class NodeSizeTest {
     @CsvSource({"slurm,true", JobDetails.RUN + ",false"})
     void onlyASchedulerGivesAWholeNode(String scheduler, boolean whole) {
         JobFacts facts = new JobFacts(scheduler, "c", "n1", "1");
-        facts.wholeNode = true;
+        facts.set(Fact.WHOLE_NODE, true);
 
         assertThat(facts.details().wholeNode()).isEqualTo(whole);
     }

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jobtally.collect.JobFacts;
+import org.jobtally.model.Fact;
 import org.jspecify.annotations.Nullable;
 
 class SlurmFuzzTest {
@@ -28,9 +29,9 @@ class SlurmFuzzTest {
 
         assertThat(Stream.<@Nullable Number>of(
                                 variables.resourcesOnly().requestedBytes(variables.cpusOnNode()),
-                                facts.tasks,
-                                facts.nodeCount,
-                                facts.cpusPerTask)
+                                facts.get(Fact.TASKS),
+                                facts.get(Fact.NODE_COUNT),
+                                facts.get(Fact.CPUS_PER_TASK))
                         .filter(Objects::nonNull))
                 .allMatch(number -> number.longValue() > 0);
         assertThat(Stream.of(variables.cluster(), StepDaemonTitle.parse(text).orElse(null))

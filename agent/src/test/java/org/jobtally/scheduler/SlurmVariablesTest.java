@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jobtally.collect.JobFacts;
+import org.jobtally.model.Fact;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,15 +46,17 @@ class SlurmVariablesTest {
     @ParameterizedTest
     @CsvSource({"0, 2", "2, 2", "3, 1", "4,"})
     void ranksAreThoseOfThisNode(int nodeId, @Nullable Integer tasks) {
-        assertThat(described("7", variables("NTASKS=7", "TASKS_PER_NODE=2(x3),1", "NODEID=" + nodeId)).tasks)
+        assertThat(described("7", variables("NTASKS=7", "TASKS_PER_NODE=2(x3),1", "NODEID=" + nodeId))
+                        .get(Fact.TASKS))
                 .isEqualTo(tasks);
     }
 
     @Test
     void slotsThatNobodyAskedForAreNoCountOfRanks() {
-        assertThat(described("7", variables("TASKS_PER_NODE=32(x2)", "NODEID=0")).tasks)
+        assertThat(described("7", variables("TASKS_PER_NODE=32(x2)", "NODEID=0"))
+                        .get(Fact.TASKS))
                 .isNull();
-        assertThat(described("7", variables("TASKS_PER_NODE=1", "NODEID=0")).tasks)
+        assertThat(described("7", variables("TASKS_PER_NODE=1", "NODEID=0")).get(Fact.TASKS))
                 .isEqualTo(1);
     }
 
@@ -69,7 +72,10 @@ class SlurmVariablesTest {
         assertThat(both.belongsTo("201")).isTrue();
         assertThat(both.belongsTo("202")).isFalse();
         assertThat(described("201", both))
-                .extracting(facts -> facts.hetJobId, facts -> facts.hetJobOffset, facts -> facts.partition)
+                .extracting(
+                        facts -> facts.get(Fact.HET_JOB_ID),
+                        facts -> facts.get(Fact.HET_JOB_OFFSET),
+                        facts -> facts.get(Fact.PARTITION))
                 .containsExactly("200", 1, "shared");
     }
 
@@ -78,8 +84,8 @@ class SlurmVariablesTest {
         JobFacts facts =
                 described("7", variables("JOB_NAME=" + "x".repeat(9999), "ARRAY_JOB_ID=../5", "ARRAY_TASK_ID=1"));
 
-        assertThat(facts.name).hasSize(256);
-        assertThat(facts.arrayJobId).isNull();
+        assertThat(facts.get(Fact.NAME)).hasSize(256);
+        assertThat(facts.get(Fact.ARRAY_JOB_ID)).isNull();
         assertThat(variables("CLUSTER_NAME=../etc").cluster()).isNull();
     }
 

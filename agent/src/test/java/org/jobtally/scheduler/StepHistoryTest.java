@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jobtally.kernel.cgroup.CgroupCounters;
+import org.jobtally.model.MemoryUse;
 import org.jobtally.model.StepUse;
 import org.junit.jupiter.api.Test;
 
@@ -40,8 +41,10 @@ class StepHistoryTest {
     @Test
     void aStepsNeedIsAtMostItsJobs() {
         assertThat(StepHistory.capped(step("0", 900), 300L).memory())
-                .isEqualTo(new StepUse.Memory(300L, 900L, null, 1000L));
+                .extracting(MemoryUse::peakBytes, MemoryUse::cgroupPeakBytes, MemoryUse::requestedBytes)
+                .containsExactly(300L, 900L, 1000L);
         assertThat(StepHistory.capped(step("0", 200), 300L).memory())
-                .isEqualTo(new StepUse.Memory(200L, 200L, null, 1000L));
+                .extracting(MemoryUse::peakBytes, MemoryUse::cgroupPeakBytes, MemoryUse::requestedBytes)
+                .containsExactly(200L, 200L, 1000L);
     }
 }

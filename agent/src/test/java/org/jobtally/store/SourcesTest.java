@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.jobtally.model.Fact;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessFigures;
@@ -17,7 +18,6 @@ import org.jobtally.model.merge.Findings;
 import org.jobtally.model.merge.FoundJobs;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.store.local.Found;
-import org.jobtally.store.local.Samples;
 import org.jobtally.testing.SampleJob;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -64,11 +64,7 @@ class SourcesTest {
                     null,
                     null,
                     location,
-                    1,
-                    1,
-                    1,
-                    1,
-                    1,
+                    new TaskRow.Use(1, 1, 1, 1, 1),
                     SampleJob.START.minusSeconds(ageSeconds)));
         }
     }
@@ -83,7 +79,8 @@ class SourcesTest {
         FoundJobs found = new FoundJobs(ID);
         sources.find(ID, Viewer.ALL, found);
         List<String> seen = new ArrayList<>();
-        sources.processes(RECORD, Viewer.ALL, row -> seen.add("row of " + row.cluster()));
+        sources.processes(
+                RECORD, Viewer.ALL, row -> seen.add("row of " + row.origin().cluster()));
         sources.tasks(ID, Viewer.ALL, row -> seen.add("task of " + row.command()));
 
         assertThat(found.reports()).map(JobReport::processes).containsExactly(4L);
@@ -119,7 +116,7 @@ class SourcesTest {
         "a.ign-17,false"
     })
     void aFilterMatchesTheWholeName(String pattern, boolean matches) {
-        NodeRecord named = Samples.detail(RECORD, "name", "align-17");
+        NodeRecord named = RECORD.withDetails(RECORD.details().with(Fact.NAME, "align-17"));
 
         assertThat(new JobFilter(named.uid(), pattern, named.end()).matches(named))
                 .isEqualTo(matches);

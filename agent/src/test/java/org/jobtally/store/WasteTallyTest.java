@@ -5,6 +5,8 @@ import static org.jobtally.support.Sizes.GIB;
 
 import java.util.List;
 import java.util.stream.Stream;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
 import org.jobtally.model.Outcome;
 import org.jobtally.support.Amounts;
 import org.jobtally.testing.SampleJob;
@@ -32,7 +34,7 @@ class WasteTallyTest {
             SampleJob.job("3")
                     .runs("R", 1, 2 * GIB, 7200, 1)
                     .ownedBy(1002, null)
-                    .details("account", null)
+                    .with(Fact.ACCOUNT, null)
         };
     }
 
@@ -74,8 +76,8 @@ class WasteTallyTest {
                 WasteQuery.By.COMMAND,
                 SampleJob.python("1").requests(null),
                 SampleJob.python("2").onNode(1, 2),
-                SampleJob.python("3").details("wholeNode", true),
-                SampleJob.python("2").onNode(2, 2).memory("peakBytes", null),
+                SampleJob.python("3").with(Fact.WHOLE_NODE, true),
+                SampleJob.python("2").onNode(2, 2).with(Figure.PEAK_BYTES, null),
                 SampleJob.python("4").onNode(1, 2),
                 SampleJob.python("4").onNode(2, 2).with("outcome", Outcome.OUT_OF_MEMORY),
                 SampleJob.python("5").running());
@@ -101,8 +103,8 @@ class WasteTallyTest {
         WasteTable table = by(
                 WasteQuery.By.ACCOUNT,
                 SampleJob.python("1"),
-                SampleJob.python("2").memory("wastedByteSeconds", -1e15),
-                SampleJob.python("3").memory("wastedByteSeconds", 1e308));
+                SampleJob.python("2").with(Figure.WASTED_BYTE_SECONDS, -1e15),
+                SampleJob.python("3").with(Figure.WASTED_BYTE_SECONDS, 1e308));
         assertThat(table.wastedByteSeconds()).isEqualTo(7 * GIB_HOUR);
         assertThat(table.problems()).hasSize(2).allMatch(problem -> problem.contains("impossible"));
     }

@@ -11,22 +11,33 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jobtally.model.Activity;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.CpuUse;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
+import org.jobtally.model.Gaps;
 import org.jobtally.model.JobDetails;
-import org.jobtally.model.MemoryUse;
+import org.jobtally.model.JobIdentity;
+import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
 import org.jobtally.model.State;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.Timeline;
+import org.jobtally.model.Usage;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.model.merge.Merge;
-import org.jobtally.support.RecordShape;
 
 /** Builds the record of a job whose commands run one after another, with figures that add up. */
 public final class SampleJob {
     public static final Instant START = Instant.parse("2026-01-05T09:00:00Z");
+
+    public static final JobDetails DETAILS = JobDetails.of("slurm")
+            .with(Fact.NAME, "train")
+            .with(Fact.ACCOUNT, "physics")
+            .with(Fact.PARTITION, "main")
+            .with(Fact.NODE_LIST, "n1")
+            .with(Fact.NODE_COUNT, 1)
+            .with(Fact.TASKS, 1);
 
     private static final int BUCKETS = 60;
 
@@ -79,14 +90,13 @@ public final class SampleJob {
 
     /** One of the job's nodes {@code n1} to {@code nCOUNT}, of which the first runs the batch script. */
     public SampleJob onNode(int number, int count) {
-        changes.add(record -> record.with(
-                "steps",
-                List.of(RecordShape.with(StepUse.class, record.steps().get(0), "step", number == 1 ? "batch" : "0"))));
-        return with("node", "n" + number).details("nodeCount", count).details("nodeList", "n[1-" + count + "]");
+        changes.add(record -> Copies.with(
+                record, "steps", List.of(Copies.with(record.steps().get(0), "step", number == 1 ? "batch" : "0"))));
+        return with("node", "n" + number).with(Fact.NODE_COUNT, count).with(Fact.NODE_LIST, "n[1-" + count + "]");
     }
 
     public SampleJob inArray(String array, int task) {
-        return details("arrayJobId", array).details("arrayTaskId", Integer.toString(task));
+        return with(Fact.ARRAY_JOB_ID, array).with(Fact.ARRAY_TASK_ID, Integer.toString(task));
     }
 
     public SampleJob ownedBy(long uid, String user) {
@@ -101,24 +111,17 @@ public final class SampleJob {
     }
 
     public SampleJob with(String component, Object value) {
-        changes.add(record -> record.with(component, value));
+        changes.add(record -> Copies.with(record, component, value));
         return this;
     }
 
-    public SampleJob details(String component, Object value) {
-        changes.add(record ->
-                record.with("details", RecordShape.with(JobDetails.class, record.details(), component, value)));
+    public <T> SampleJob with(Fact<T> fact, T value) {
+        changes.add(record -> record.withDetails(record.details().with(fact, value)));
         return this;
     }
 
-    public SampleJob memory(String component, Object value) {
-        changes.add(
-                record -> record.with("memory", RecordShape.with(MemoryUse.class, record.memory(), component, value)));
-        return this;
-    }
-
-    public SampleJob cpu(String component, Object value) {
-        changes.add(record -> record.with("cpu", RecordShape.with(CpuUse.class, record.cpu(), component, value)));
+    public <T> SampleJob with(Figure<T> figure, T value) {
+        changes.add(record -> record.withUsage(record.usage().with(figure, value)));
         return this;
     }
 
@@ -141,59 +144,41 @@ public final class SampleJob {
                 .toList();
         long largest =
                 commands.stream().mapToLong(CommandUse::peakRssBytes).max().orElse(0);
+        Usage usage = activity(processes)
+                .with(Figure.PROCESSES, processes)
+                .with(Figure.CPUS_ALLOCATED, 4)
+                .with(Figure.THREADS_PER_CORE, 1)
+                .with(Figure.CPU_SECONDS, cpuSeconds)
+                .with(Figure.UNATTRIBUTED_SECONDS, 0.0)
+                .with(
+                        Figure.BUSIEST_CPUS,
+                        phases.stream().mapToDouble(Phase::cpus).max().orElseThrow())
+                .with(Figure.REQUESTED_BYTES, requestedBytes)
+                .with(Figure.PEAK_BYTES, peak)
+                .with(Figure.PEAK_AT_LEAST_BYTES, peak)
+                .with(Figure.PEAK_SOURCE, PeakSource.CGROUP)
+                .with(Figure.PEAK_FINAL, true)
+                .with(Figure.CGROUP_PEAK_BYTES, peak)
+                .with(Figure.CACHE_BYTES, 0L)
+                .with(Figure.SHARED_BYTES, 0L)
+                .with(Figure.WASTED_BYTE_SECONDS, waste(phase -> true))
+                .with(Figure.IDLE_BYTE_SECONDS, waste(phase -> phase.processes() == 0))
+                .with(Figure.OOM_KILLS, 0L);
+        Usage ofStep = usage.with(Figure.PEAK_RSS_BYTES, largest).with(Figure.REQUESTED_BYTES, null);
         NodeRecord record = new NodeRecord(
                 NodeRecord.FORMAT,
-                "hpc",
-                id,
-                0,
-                1001L,
-                "ada",
+                new JobIdentity("hpc", id, 0, 1001L, "ada"),
                 "n1",
                 "0-3",
-                new JobDetails(
-                        "slurm", "train", "physics", "main", null, null, null, null, "n1", 1, 1, null, null, false,
-                        false),
-                State.ENDED,
-                Outcome.COMPLETED,
-                0,
-                start,
-                end,
-                seconds,
-                List.of(),
-                0,
-                0,
-                processes,
-                new CpuUse(
-                        4,
-                        1,
-                        cpuSeconds,
-                        0.0,
-                        phases.stream().mapToDouble(Phase::cpus).max().orElseThrow()),
-                new MemoryUse(
-                        requestedBytes,
-                        peak,
-                        peak,
-                        PeakSource.CGROUP,
-                        true,
-                        peak,
-                        0L,
-                        0L,
-                        waste(phase -> true),
-                        waste(phase -> phase.processes() == 0)),
-                activity(processes),
-                0L,
-                null,
-                commands,
-                List.of(new StepUse(
-                        "batch",
-                        start,
-                        end,
-                        processes,
-                        new StepUse.Cpu(cpuSeconds),
-                        new StepUse.Memory(peak, peak, largest, null),
-                        0L,
-                        true)),
-                timeline(seconds / BUCKETS));
+                DETAILS,
+                new Lifetime(State.ENDED, Outcome.COMPLETED, 0, start, end, seconds),
+                Gaps.NONE,
+                usage,
+                new NodeRecord.Breakdown(
+                        null,
+                        commands,
+                        List.of(new StepUse("batch", start, end, ofStep, true)),
+                        timeline(seconds / BUCKETS)));
         for (Function<NodeRecord, NodeRecord> change : changes) {
             record = change.apply(record);
         }
@@ -216,19 +201,13 @@ public final class SampleJob {
     private CommandUse command(Phase phase) {
         double cpuSeconds = phase.cpus() * phase.seconds();
         int scripts = phase.scripts().size();
+        Usage usage = command(phase.processes(), cpuSeconds, phase.seconds(), phase.eachBytes())
+                .with(activity(phase.processes()))
+                .with(Figure.WASTED_BYTES, requestedBytes == null ? null : Long.valueOf(unusedBytes(phase)))
+                .with(Figure.WASTED_BYTE_SECONDS, waste(phase::equals));
         return new CommandUse(
                 phase.command(),
-                phase.processes(),
-                0,
-                0,
-                false,
-                cpuSeconds,
-                phase.seconds(),
-                phase.eachBytes(),
-                phase.eachBytes(),
-                requestedBytes == null ? null : Long.valueOf(unusedBytes(phase)),
-                waste(phase::equals),
-                activity(phase.processes()),
+                usage,
                 phase.scripts().stream()
                         .map(script -> new CommandUse.Script(
                                 script, phase.processes() / scripts, cpuSeconds / scripts, phase.eachBytes()))
@@ -236,8 +215,21 @@ public final class SampleJob {
                 List.of(new CommandUse.PeakBand(Long.highestOneBit(phase.eachBytes() - 1) << 1, phase.processes())));
     }
 
-    private static Activity activity(long processes) {
-        return new Activity(4096 * processes, 8192 * processes, processes, 100 * processes, 10 * processes);
+    /** The figures that every command has, for processes of one size that all exited well. */
+    public static Usage command(long processes, double cpuSeconds, double activeSeconds, long eachBytes) {
+        return Usage.UNKNOWN
+                .with(Figure.PROCESSES, processes)
+                .with(Figure.RUNNING, 0L)
+                .with(Figure.FAILED, 0L)
+                .with(Figure.LAUNCHER, false)
+                .with(Figure.CPU_SECONDS, cpuSeconds)
+                .with(Figure.ACTIVE_SECONDS, activeSeconds)
+                .with(Figure.PEAK_RSS_BYTES, eachBytes)
+                .with(Figure.MEAN_PEAK_RSS_BYTES, eachBytes);
+    }
+
+    private static Usage activity(long processes) {
+        return new Activity(4096 * processes, 8192 * processes, processes, 100 * processes, 10 * processes).usage();
     }
 
     private Timeline timeline(double bucketSeconds) {

@@ -45,7 +45,7 @@ final class AgentObserver implements Observer {
             Map<String, String> form = Map.of("wait_status", Integer.toString(ending.waitStatus()));
             AgentRuns.Ended ended = agent.post(path + "/end", form, AgentRuns.Ended.class);
             lostRows = ended.lostRows();
-            return ended.record().with("user", user);
+            return ended.record().withUser(user);
         } catch (IOException e) {
             throw new IOException("there is no report, since the agent did not keep the job: " + e.getMessage(), e);
         }

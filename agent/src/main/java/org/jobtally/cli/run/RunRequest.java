@@ -1,6 +1,7 @@
 package org.jobtally.cli.run;
 
 import org.jobtally.collect.JobFacts;
+import org.jobtally.model.Fact;
 import org.jobtally.model.JobDetails;
 import org.jobtally.support.SafeText;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +21,11 @@ public record RunRequest(
     /** The facts of the job whose first process has that pid. */
     JobFacts facts(String cluster, String node, int pid, long uid) {
         JobFacts facts = new JobFacts(JobDetails.RUN, cluster, node, "run-" + pid);
-        facts.name = SafeText.truncate(name, MAX_NAME_LENGTH);
+        facts.set(Fact.NAME, SafeText.truncate(name, MAX_NAME_LENGTH));
         facts.uid = uid;
         facts.requestedBytes = memoryBytes;
         facts.allocatedCpus = cpus;
-        facts.nodeCount = 1;
+        facts.set(Fact.NODE_COUNT, 1);
         facts.cpuset = ProcessTree.allowedCpus(pid);
         return facts;
     }

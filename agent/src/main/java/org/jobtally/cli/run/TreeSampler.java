@@ -5,7 +5,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntPredicate;
 import org.jobtally.collect.TrackedJob;
-import org.jobtally.model.CpuUse;
+import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 
 /** What can be seen of a job without exit records: its live processes now and then, and the totals of {@code wait4}. */
@@ -54,12 +54,10 @@ final class TreeSampler {
     /** The record, with the CPU time that {@code wait4} knows better than the samples. */
     NodeRecord finish(NodeRecord record, Ending ending) {
         finished = true;
-        CpuUse cpu = record.cpu();
-        double sampledSeconds = Objects.requireNonNullElse(cpu.seconds(), 0.0);
+        double sampledSeconds = Objects.requireNonNullElse(record.cpu().seconds(), 0.0);
         double seconds = Math.max(ending.cpuNanos() / 1e9, sampledSeconds);
-        return record.with(
-                "cpu",
-                new CpuUse(
-                        cpu.allocated(), cpu.threadsPerCore(), seconds, seconds - sampledSeconds, cpu.busiestCpus()));
+        return record.withUsage(record.usage()
+                .with(Figure.CPU_SECONDS, seconds)
+                .with(Figure.UNATTRIBUTED_SECONDS, seconds - sampledSeconds));
     }
 }

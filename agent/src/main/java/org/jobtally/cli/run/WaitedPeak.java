@@ -1,12 +1,10 @@
 package org.jobtally.cli.run;
 
-import static org.jobtally.model.Known.larger;
-
 import java.util.Objects;
+import org.jobtally.model.Figure;
 import org.jobtally.model.MemoryUse;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.PeakSource;
-import org.jobtally.support.RecordShape;
 import org.jobtally.support.Sizes;
 
 /**
@@ -23,11 +21,11 @@ final class WaitedPeak {
         if (memory.peakSource() == PeakSource.CGROUP || bytes <= ownPeakBytes()) {
             return record;
         }
-        memory = RecordShape.with(MemoryUse.class, memory, "peakBytes", larger(bytes, memory.peakBytes()));
-        memory =
-                RecordShape.with(MemoryUse.class, memory, "peakAtLeastBytes", larger(bytes, memory.peakAtLeastBytes()));
         PeakSource source = Objects.requireNonNullElse(memory.peakSource(), PeakSource.SAMPLES);
-        return record.with("memory", RecordShape.with(MemoryUse.class, memory, "peakSource", source));
+        return record.withUsage(record.usage()
+                .atLeast(Figure.PEAK_BYTES, bytes)
+                .atLeast(Figure.PEAK_AT_LEAST_BYTES, bytes)
+                .with(Figure.PEAK_SOURCE, source));
     }
 
     private static long ownPeakBytes() {

@@ -9,7 +9,6 @@ import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Timeline;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Durations;
-import org.jobtally.support.RecordShape;
 import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +40,12 @@ final class Phases {
         }
         return fullest == null
                 ? null
-                : RecordShape.with(Advice.Split.class, fullest, "freedByteSeconds", freedByteSeconds);
+                : new Advice.Split(
+                        fullest.peakFromSeconds(),
+                        fullest.peakUntilSeconds(),
+                        fullest.restSeconds(),
+                        fullest.restBytes(),
+                        freedByteSeconds);
     }
 
     static String describe(Advice.Split split) {

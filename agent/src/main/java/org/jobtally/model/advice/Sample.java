@@ -23,8 +23,8 @@ public record Sample(
         if (state == State.RUNNING) {
             return "the job is still running, and may need more later";
         }
-        if (outcome == Outcome.KILLED || outcome == Outcome.FAILED) {
-            return "the job " + (outcome == Outcome.KILLED ? "was killed" : "failed")
+        if (outcome != null && outcome != Outcome.COMPLETED && outcome != Outcome.OUT_OF_MEMORY) {
+            return "the job " + (outcome == Outcome.FAILED ? "failed" : "was killed")
                     + ", and may have stopped before it needed the most";
         }
         if (missingNodes > 0) {

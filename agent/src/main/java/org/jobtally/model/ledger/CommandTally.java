@@ -4,7 +4,9 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Figure;
 import org.jobtally.model.ProcessFigures;
+import org.jobtally.model.Usage;
 import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
 
@@ -53,24 +55,11 @@ final class CommandTally {
     }
 
     CommandUse toUse(double activeSeconds, @Nullable Double wastedByteSeconds) {
-        Long wastedBytes = wastedByteSeconds == null
-                ? null
-                : Long.valueOf(activeSeconds > 0 ? Math.round(wastedByteSeconds / activeSeconds) : 0);
-        return new CommandUse(
-                name,
-                sums.processes,
-                sums.running,
-                sums.failed,
-                launcher,
-                sums.cpuNanos / 1e9,
-                activeSeconds,
-                sums.peakRssBytes,
-                Math.round(sums.peakRssSumBytes / (double) sums.processes),
-                wastedBytes,
-                wastedByteSeconds,
-                sums.activity(),
-                leadingScripts(),
-                peakBands());
+        Usage usage = sums.usage()
+                .with(Figure.LAUNCHER, launcher)
+                .with(Figure.ACTIVE_SECONDS, activeSeconds)
+                .with(Figure.WASTED_BYTE_SECONDS, wastedByteSeconds);
+        return new CommandUse(name, CommandUse.withWastedBytes(usage), leadingScripts(), peakBands());
     }
 
     CommandTally copy() {

@@ -2,7 +2,9 @@ package org.jobtally.model.ledger;
 
 import java.util.Objects;
 import org.jobtally.model.Activity;
+import org.jobtally.model.Figure;
 import org.jobtally.model.ProcessFigures;
+import org.jobtally.model.Usage;
 
 /** Running totals over some processes: those of a command, a script or a step. */
 final class Sums {
@@ -44,6 +46,17 @@ final class Sums {
             minorFaults += process.minorFaults;
             contextSwitches += process.contextSwitches;
         }
+    }
+
+    Usage usage() {
+        return activity()
+                .usage()
+                .with(Figure.PROCESSES, processes)
+                .with(Figure.RUNNING, running)
+                .with(Figure.FAILED, failed)
+                .with(Figure.CPU_SECONDS, cpuNanos / 1e9)
+                .with(Figure.PEAK_RSS_BYTES, peakRssBytes)
+                .with(Figure.MEAN_PEAK_RSS_BYTES, Math.round(peakRssSumBytes / (double) processes));
     }
 
     Activity activity() {

@@ -7,8 +7,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
-import org.jobtally.support.RecordShape;
+import org.jobtally.model.Usage;
 
 /** Merges the uses of commands. */
 final class Commands {
@@ -47,10 +48,10 @@ final class Commands {
 
     static List<CommandUse> withoutWaste(List<CommandUse> commands) {
         return commands.stream()
-                .map(use ->
-                        RecordShape.with(CommandUse.class, use, "wastedBytes", use.wastedBytes() == null ? null : 0L))
-                .map(use -> RecordShape.with(
-                        CommandUse.class, use, "wastedByteSeconds", use.wastedByteSeconds() == null ? null : 0.0))
+                .map(use -> use.wastedByteSeconds() == null
+                        ? use
+                        : use.withUsage(
+                                use.usage().with(Figure.WASTED_BYTES, 0L).with(Figure.WASTED_BYTE_SECONDS, 0.0)))
                 .sorted(CommandUse.BY_WASTE)
                 .toList();
     }
@@ -60,24 +61,11 @@ final class Commands {
         double peakSumBytes = uses.stream()
                 .mapToDouble(use -> (double) use.meanPeakRssBytes() * use.processes())
                 .sum();
-        // Nodes are taken to run a command at the same time.
-        double activeSeconds = uses.stream()
-                .mapToDouble(CommandUse::activeSeconds)
-                .reduce(0, totals == Totals.ACROSS_NODES ? Math::max : Double::sum);
-        Double wasted = Totals.fold(uses, CommandUse::wastedByteSeconds, Double::sum);
+        Usage usage = totals.usage(uses, CommandUse::usage)
+                .with(Figure.MEAN_PEAK_RSS_BYTES, Math.round(peakSumBytes / Math.max(1, processes)));
         return new CommandUse(
                 command,
-                processes,
-                uses.stream().mapToLong(CommandUse::running).sum(),
-                uses.stream().mapToLong(CommandUse::failed).sum(),
-                uses.stream().allMatch(CommandUse::launcher),
-                uses.stream().mapToDouble(CommandUse::cpuSeconds).sum(),
-                activeSeconds,
-                uses.stream().mapToLong(CommandUse::peakRssBytes).max().orElse(0),
-                Math.round(peakSumBytes / Math.max(1, processes)),
-                wasted == null ? null : Long.valueOf(activeSeconds > 0 ? Math.round(wasted / activeSeconds) : 0),
-                wasted,
-                Totals.activity(uses, CommandUse::activity),
+                CommandUse.withWastedBytes(usage),
                 command.equals(CommandUse.OTHER) ? List.of() : scripts(uses),
                 peaks(uses));
     }

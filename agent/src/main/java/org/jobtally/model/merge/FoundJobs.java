@@ -179,13 +179,13 @@ public final class FoundJobs implements Findings {
     private NodeRecord thinned(NodeRecord whole) {
         NodeRecord record = whole;
         if (record.commands().size() > mostCommands) {
-            record = record.with("commands", Commands.atMost(mostCommands, record.commands()));
+            record = record.withCommands(Commands.atMost(mostCommands, record.commands()));
         }
         Timeline timeline = record.timeline();
         if (timeline != null
                 && (mostBuckets < FEWEST_BUCKETS || timeline.usedBytes().size() > mostBuckets)) {
             timeline = mostBuckets < FEWEST_BUCKETS ? null : Timelines.merge(List.of(record), mostBuckets);
-            record = record.with("timeline", timeline);
+            record = record.withTimeline(timeline);
         }
         heldCommands += record.commands().size();
         if (timeline != null) {

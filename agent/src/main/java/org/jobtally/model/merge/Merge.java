@@ -11,11 +11,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jobtally.model.Gaps;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobId;
+import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.State;
+import org.jobtally.model.Usage;
 import org.jobtally.model.advice.Advice;
 import org.jobtally.model.advice.Advisor;
 import org.jobtally.model.advice.Sample;
@@ -79,76 +82,44 @@ public final class Merge {
 
     private JobReport report(List<String> reasons, List<String> missing, Advice advice) {
         NodeRecord lead = lead();
-        JobDetails details = lead.details();
+        JobDetails details = nodes.stream().map(NodeRecord::details).reduce(lead.details(), JobDetails::orElse);
         List<NodeRecord> running =
                 nodes.stream().filter(node -> node.state() == State.RUNNING).toList();
         Instant sampledAt = running.isEmpty()
                 ? Collections.max(nodes.stream().map(NodeRecord::sampledAt).toList())
                 : Collections.min(running.stream().map(NodeRecord::sampledAt).toList());
+        long lostRecords = nodes.stream().mapToLong(NodeRecord::lostRecords).sum();
+        Gaps gaps = new Gaps(
+                reasons,
+                lostRecords,
+                nodes.stream().mapToLong(NodeRecord::ambiguousRecords).sum());
+        Instant end = running.isEmpty() ? sampledAt : null;
         return new JobReport(
                 JobReport.SCHEMA,
-                lead.cluster(),
-                lead.jobId(),
-                lead.attempt(),
-                Totals.any(nodes, NodeRecord::uid),
-                Totals.any(nodes, NodeRecord::user),
-                JobId.displayOf(lead.jobId(), details),
-                new JobReport.Labels(
-                        details.scheduler(),
-                        Totals.any(nodes, node -> node.details().name()),
-                        Totals.any(nodes, node -> node.details().account()),
-                        Totals.any(nodes, node -> node.details().partition()),
-                        details.arrayJobId(),
-                        details.arrayTaskId(),
-                        details.hetJobId(),
-                        details.hetJobOffset()),
-                state(),
-                outcome(),
-                lead.exitCode(),
-                startOf(nodes),
-                running.isEmpty() ? sampledAt : null,
-                elapsedSecondsOf(nodes),
-                sampledAt,
-                reasons.isEmpty(),
-                reasons,
-                nodes.stream().mapToLong(NodeRecord::lostRecords).sum(),
-                nodes.stream().mapToLong(NodeRecord::ambiguousRecords).sum(),
-                nodes.size(),
-                expectedNodes,
-                missing,
-                nodes.stream().anyMatch(node -> node.details().wholeNode()),
-                Totals.sum(nodes, NodeRecord::processes),
-                Totals.ACROSS_NODES.cpu(nodes),
-                JobMemory.of(nodes),
-                Totals.activity(nodes, NodeRecord::activity),
-                Totals.sum(nodes, NodeRecord::oomKills),
+                Totals.identity(lead, nodes),
+                new JobReport.Labels(JobId.displayOf(lead.jobId(), details), details),
+                new Lifetime(state(), outcome(), lead.exitCode(), startOf(nodes), end, elapsedSecondsOf(nodes)),
+                new JobReport.Reporting(sampledAt, reasons.isEmpty(), gaps, nodes.size(), expectedNodes, missing),
+                details.wholeNode(),
+                Totals.ACROSS_NODES.usage(nodes, NodeRecord::usage),
                 Totals.any(nodes, NodeRecord::oomVictim),
                 Commands.merge(nodes, Totals.ACROSS_NODES),
-                advice,
-                Balance.imbalances(nodes),
-                Totals.ACROSS_NODES.steps(nodes),
-                nodes.stream().map(Merge::node).toList(),
-                Timelines.merge(nodes, MAX_BUCKETS));
+                new JobReport.Assessment(advice, Imbalances.of(nodes)),
+                new JobReport.Parts(
+                        Totals.ACROSS_NODES.steps(nodes),
+                        nodes.stream().map(Merge::node).toList(),
+                        Timelines.merge(nodes, MAX_BUCKETS)));
     }
 
     private static JobReport.Node node(NodeRecord node) {
         return new JobReport.Node(
                 node.node(),
                 node.cpuset(),
-                node.state(),
-                node.outcome(),
-                node.start(),
-                node.end(),
-                node.elapsedSeconds(),
+                node.lifetime(),
                 node.sampledAt(),
                 node.complete(),
-                node.incompleteReasons(),
-                node.lostRecords(),
-                node.processes(),
-                node.cpu(),
-                JobMemory.of(List.of(node)),
-                node.activity(),
-                node.oomKills(),
+                node.gaps(),
+                Usage.acrossNodes(List.of(node.usage())),
                 node.commands(),
                 node.steps());
     }

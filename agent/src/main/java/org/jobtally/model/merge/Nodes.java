@@ -6,11 +6,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
 import org.jobtally.model.JobDetails;
-import org.jobtally.model.MemoryUse;
+import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
-import org.jobtally.support.RecordShape;
 
 /** Makes one record a node out of the records of one attempt. */
 final class Nodes {
@@ -60,10 +61,10 @@ final class Nodes {
         if (tasks != null && cpus != null && scriptCpus != null && scriptCpus > 0) {
             tasks = (int) Math.max(1, (long) tasks * cpus / scriptCpus);
         }
-        JobDetails details = RecordShape.with(JobDetails.class, node.details(), "tasks", tasks);
-        details = RecordShape.with(JobDetails.class, details, "cpusPerTask", asked.cpusPerTask());
-        details = RecordShape.with(JobDetails.class, details, "memPerCpuBytes", asked.memPerCpuBytes());
-        return node.with("details", details);
+        return node.withDetails(node.details()
+                .with(Fact.TASKS, tasks)
+                .with(Fact.CPUS_PER_TASK, asked.cpusPerTask())
+                .with(Fact.MEM_PER_CPU_BYTES, asked.memPerCpuBytes()));
     }
 
     /** A node can have a record for each step: Slurm may remove the job's cgroup there between steps. */
@@ -72,45 +73,34 @@ final class Nodes {
         if (stretches.size() == 1) {
             return last;
         }
+        Outcome outcome = ranOutOfMemory(stretches) ? Outcome.OUT_OF_MEMORY : last.outcome();
         return new NodeRecord(
                 last.format(),
-                last.cluster(),
-                last.jobId(),
-                last.attempt(),
-                Totals.any(stretches, NodeRecord::uid),
-                Totals.any(stretches, NodeRecord::user),
+                Totals.identity(last, stretches),
                 last.node(),
                 last.cpuset(),
                 last.details(),
-                last.state(),
-                ranOutOfMemory(stretches) ? Outcome.OUT_OF_MEMORY : last.outcome(),
-                last.exitCode(),
-                stretches.get(0).start(),
-                last.end(),
-                Merge.elapsedSecondsOf(stretches),
-                stretches.stream()
-                        .flatMap(record -> record.incompleteReasons().stream())
-                        .distinct()
-                        .toList(),
-                stretches.stream().mapToLong(NodeRecord::lostRecords).sum(),
-                stretches.stream().mapToLong(NodeRecord::ambiguousRecords).sum(),
-                Totals.sum(stretches, NodeRecord::processes),
-                Totals.OVER_TIME.cpu(stretches),
-                Totals.OVER_TIME.memory(stretches),
-                Totals.activity(stretches, NodeRecord::activity),
-                Totals.sum(stretches, NodeRecord::oomKills),
-                Totals.any(stretches, NodeRecord::oomVictim),
-                Commands.merge(stretches, Totals.OVER_TIME),
-                Totals.OVER_TIME.steps(stretches),
-                Timelines.merge(stretches, MAX_BUCKETS));
+                new Lifetime(
+                        last.state(),
+                        outcome,
+                        last.exitCode(),
+                        stretches.get(0).start(),
+                        last.end(),
+                        Merge.elapsedSecondsOf(stretches)),
+                Totals.gaps(stretches),
+                Totals.OVER_TIME.usage(stretches, NodeRecord::usage),
+                new NodeRecord.Breakdown(
+                        Totals.any(stretches, NodeRecord::oomVictim),
+                        Commands.merge(stretches, Totals.OVER_TIME),
+                        Totals.OVER_TIME.steps(stretches),
+                        Timelines.merge(stretches, MAX_BUCKETS)));
     }
 
     private static NodeRecord withoutWaste(NodeRecord node) {
         if (node.memory().wastedByteSeconds() == null) {
             return node;
         }
-        MemoryUse memory = RecordShape.with(MemoryUse.class, node.memory(), "wastedByteSeconds", 0.0);
-        return node.with("memory", RecordShape.with(MemoryUse.class, memory, "idleByteSeconds", 0.0))
-                .with("commands", Commands.withoutWaste(node.commands()));
+        return node.withUsage(node.usage().with(Figure.WASTED_BYTE_SECONDS, 0.0).with(Figure.IDLE_BYTE_SECONDS, 0.0))
+                .withCommands(Commands.withoutWaste(node.commands()));
     }
 }

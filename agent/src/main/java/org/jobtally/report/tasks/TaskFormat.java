@@ -68,11 +68,11 @@ public enum TaskFormat {
                     Objects.toString(row.task(), "all"),
                     Objects.toString(row.pid(), ""),
                     Objects.toString(row.command(), ""),
-                    row.processes(),
-                    Sizes.format(row.rssBytes()),
-                    Sizes.format(row.vmBytes()),
-                    Sizes.format(row.peakRssBytes()),
-                    Durations.format(row.cpuSeconds()),
+                    row.use().processes(),
+                    Sizes.format(row.use().rssBytes()),
+                    Sizes.format(row.use().vmBytes()),
+                    Sizes.format(row.use().peakRssBytes()),
+                    Durations.format(row.use().cpuSeconds()),
                     Durations.format((double)
                             Math.max(0, now.getEpochSecond() - row.sampledAt().getEpochSecond())));
         }
@@ -88,10 +88,10 @@ public enum TaskFormat {
             row.task(),
             row.pid(),
             row.command(),
-            row.processes(),
-            row.rssBytes(),
-            row.vmBytes(),
-            row.peakRssBytes(),
+            row.use().processes(),
+            row.use().rssBytes(),
+            row.use().vmBytes(),
+            row.use().peakRssBytes(),
             seconds(row),
             row.sampledAt()
         };
@@ -115,8 +115,9 @@ public enum TaskFormat {
         return "jobtally_" + level(row)
                 + tag("job_id", row.jobId()) + tag("node", row.node()) + tag("step", row.step())
                 + tag("task", row.task())
-                + " processes=" + row.processes() + "i,rss_bytes=" + row.rssBytes() + "i,vm_bytes=" + row.vmBytes()
-                + "i,peak_rss_bytes=" + row.peakRssBytes() + "i,cpu_seconds=" + seconds(row)
+                + " processes=" + row.use().processes() + "i,rss_bytes="
+                + row.use().rssBytes() + "i,vm_bytes=" + row.use().vmBytes()
+                + "i,peak_rss_bytes=" + row.use().peakRssBytes() + "i,cpu_seconds=" + seconds(row)
                 + (row.pid() == null ? "" : ",pid=" + row.pid() + "i") + command
                 + " "
                 + (TimeUnit.SECONDS.toNanos(at.getEpochSecond()) + at.getNano());
@@ -132,6 +133,6 @@ public enum TaskFormat {
     }
 
     private static String seconds(TaskRow row) {
-        return String.format(Locale.ROOT, "%.3f", row.cpuSeconds());
+        return String.format(Locale.ROOT, "%.3f", row.use().cpuSeconds());
     }
 }

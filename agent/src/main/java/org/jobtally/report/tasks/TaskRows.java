@@ -77,11 +77,14 @@ public final class TaskRows {
                     task,
                     leader == null ? null : Integer.valueOf(leader.pid()),
                     leader == null ? null : leader.command(),
-                    processes.size(),
-                    processes.stream().mapToLong(LiveProcess::rssBytes).sum(),
-                    processes.stream().mapToLong(LiveProcess::vmBytes).sum(),
-                    processes.stream().mapToLong(LiveProcess::peakRssBytes).sum(),
-                    processes.stream().mapToLong(LiveProcess::cpuNanos).sum() / 1e9,
+                    new TaskRow.Use(
+                            processes.size(),
+                            processes.stream().mapToLong(LiveProcess::rssBytes).sum(),
+                            processes.stream().mapToLong(LiveProcess::vmBytes).sum(),
+                            processes.stream()
+                                    .mapToLong(LiveProcess::peakRssBytes)
+                                    .sum(),
+                            processes.stream().mapToLong(LiveProcess::cpuNanos).sum() / 1e9),
                     sampledAt);
         }
     }

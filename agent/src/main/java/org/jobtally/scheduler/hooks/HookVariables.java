@@ -4,7 +4,10 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.model.Unit;
+import org.jobtally.model.UsageLevel;
 import org.jspecify.annotations.Nullable;
 
 /** What a site hook finds in its environment. An unknown value is left unset, and none is the job owner's text. */
@@ -29,15 +32,15 @@ public final class HookVariables {
                         record.cpuset(),
                         record.memory().requestedBytes());
         end.set("RECORD", file);
-        end.set(
-                "OUTCOME",
-                record.outcome() == null ? null : record.outcome().name().toLowerCase(Locale.ROOT));
-        end.set("PEAK_BYTES", record.memory().peakBytes());
-        end.set("CGROUP_PEAK_BYTES", record.memory().cgroupPeakBytes());
-        end.set("OOM_KILLS", record.oomKills());
-        end.setDecimal("ELAPSED_SECONDS", "%.3f", record.elapsedSeconds());
-        end.setDecimal("CPU_SECONDS", "%.3f", record.cpu().seconds());
-        end.setDecimal("WASTED_BYTE_SECONDS", "%.0f", record.memory().wastedByteSeconds());
+        end.set("OUTCOME", record.outcome());
+        end.set("ELAPSED_SECONDS", String.format(Locale.ROOT, "%.3f", record.elapsedSeconds()));
+        for (Figure<?> figure : UsageLevel.NODE.figures()) {
+            Object value = record.usage().get(figure);
+            if (value instanceof Double number) {
+                value = String.format(Locale.ROOT, figure.unit().equals(Unit.BYTE_SECONDS) ? "%.0f" : "%.3f", number);
+            }
+            end.set(figure.flatName().toUpperCase(Locale.ROOT), value);
+        }
         return end;
     }
 
@@ -54,13 +57,10 @@ public final class HookVariables {
         return Map.copyOf(variables);
     }
 
-    private void setDecimal(String name, String format, @Nullable Double value) {
-        set(name, value == null ? null : String.format(Locale.ROOT, format, value));
-    }
-
     private void set(String name, @Nullable Object value) {
         if (value != null) {
-            variables.put("JOBTALLY_" + name, value.toString().replace("\0", ""));
+            String text = value instanceof Enum<?> word ? word.name().toLowerCase(Locale.ROOT) : value.toString();
+            variables.put("JOBTALLY_" + name, text.replace("\0", ""));
         }
     }
 }

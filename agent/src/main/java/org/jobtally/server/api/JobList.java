@@ -41,15 +41,17 @@ public final class JobList {
     /** Oldest first. A job that ends while the list is made is in it once, as ended. */
     Answer seenBy(Viewer viewer) throws IOException {
         Map<List<Object>, JobSummary> jobs = new HashMap<>();
-        Consumer<JobSummary> add = job -> jobs.put(List.of(job.jobId(), job.start()), job);
+        Consumer<JobSummary> add =
+                job -> jobs.put(List.of(job.identity().jobId(), job.lifetime().start()), job);
         running.forEach(viewer, record -> add.accept(JobSummary.of(record)));
         synchronized (this) {
-            ended.stream().filter(job -> viewer.sees(job.uid())).forEach(add);
+            ended.stream().filter(job -> viewer.sees(job.identity().uid())).forEach(add);
         }
         return new Answer(
                 SCHEMA,
                 jobs.values().stream()
-                        .sorted(Comparator.comparing(JobSummary::start))
+                        .sorted(Comparator.comparing(
+                                (JobSummary job) -> job.lifetime().start()))
                         .toList());
     }
 }

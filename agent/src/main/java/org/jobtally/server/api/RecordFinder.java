@@ -52,9 +52,8 @@ final class RecordFinder {
                 if (found.size() < MAX_RECORDS || which.equals(wanted)) {
                     found.put(
                             which,
-                            record.with("timeline", null)
-                                    .with("commands", List.of())
-                                    .with("steps", List.of()));
+                            record.withBreakdown(
+                                    new NodeRecord.Breakdown(record.oomVictim(), List.of(), List.of(), null)));
                 }
             }
 

@@ -106,7 +106,7 @@ final class UserShelf {
             throw new IOException("uid " + writer + " wrote it, but it claims to be a job of uid " + uidOf(record));
         }
         String user = record.uid() == null ? null : trustedName(record.user());
-        return Objects.equals(user, record.user()) ? record : record.with("user", user);
+        return Objects.equals(user, record.user()) ? record : record.withUser(user);
     }
 
     /** This machine's name for the uid. Where it has none, the record's, unless that is some other user's. */

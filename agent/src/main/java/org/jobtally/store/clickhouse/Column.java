@@ -1,5 +1,7 @@
 package org.jobtally.store.clickhouse;
 
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,22 @@ record Column<R>(String name, Type type, boolean nullable, Function<R, @Nullable
         Type(String sql, String codecs) {
             this.sql = sql;
             this.codecs = codecs;
+        }
+
+        /** For the Java type of a figure or a fact. */
+        static Type of(Class<?> type) {
+            Map<Class<?>, Type> types = Map.of(
+                    String.class,
+                    TEXT,
+                    Boolean.class,
+                    FLAG,
+                    Integer.class,
+                    INT,
+                    Long.class,
+                    LONG,
+                    Double.class,
+                    DOUBLE);
+            return type.isEnum() ? LABEL : Objects.requireNonNull(types.get(type), type.getName());
         }
     }
 

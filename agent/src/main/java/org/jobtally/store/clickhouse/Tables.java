@@ -15,17 +15,21 @@ import static org.jobtally.store.clickhouse.Column.required;
 
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.jobtally.model.Activity;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.CpuUse;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobId;
-import org.jobtally.model.MemoryUse;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.model.StepUse;
+import org.jobtally.model.Usage;
+import org.jobtally.model.UsageLevel;
 import org.jobtally.store.clickhouse.KeyedRecord.Part;
 import org.jobtally.support.Json;
 
@@ -69,48 +73,18 @@ final class Tables {
             required("incomplete_reasons", TEXT_LIST, NodeRecord::incompleteReasons),
             required("lost_records", LONG, NodeRecord::lostRecords),
             required("ambiguous_records", LONG, NodeRecord::ambiguousRecords),
-            optional("processes", LONG, NodeRecord::processes),
-            optional("oom_kills", LONG, NodeRecord::oomKills),
             required(
                     "group_keys",
                     TEXT_LIST,
                     record -> JobId.keysOf(record).stream().skip(1).toList()),
             required("record", TEXT, record -> new String(Json.toLine(record), StandardCharsets.UTF_8).strip()));
 
-    private static final List<Column<JobDetails>> DETAILS = List.of(
+    /** The facts whose columns are not plain optional ones. The account is among the owner's columns. */
+    private static final List<Column<JobDetails>> SPECIAL_FACTS = List.of(
             required("scheduler", LABEL, JobDetails::scheduler),
-            optional("name", TEXT, JobDetails::name),
             optional("partition", LABEL, JobDetails::partition),
-            optional("array_job_id", TEXT, JobDetails::arrayJobId),
-            optional("array_task_id", TEXT, JobDetails::arrayTaskId),
-            optional("het_job_id", TEXT, JobDetails::hetJobId),
-            optional("het_job_offset", INT, JobDetails::hetJobOffset),
-            optional("node_list", TEXT, JobDetails::nodeList),
-            optional("node_count", INT, JobDetails::nodeCount),
-            optional("tasks", INT, JobDetails::tasks),
-            optional("cpus_per_task", INT, JobDetails::cpusPerTask),
-            optional("mem_per_cpu_bytes", LONG, JobDetails::memPerCpuBytes),
             required("uses_gpus", FLAG, JobDetails::usesGpus),
             required("whole_node", FLAG, JobDetails::wholeNode));
-
-    private static final List<Column<CpuUse>> CPU = List.of(
-            optional("cpu_allocated", INT, CpuUse::allocated),
-            optional("cpu_threads_per_core", INT, CpuUse::threadsPerCore),
-            optional("cpu_seconds", DOUBLE, CpuUse::seconds),
-            optional("cpu_unattributed_seconds", DOUBLE, CpuUse::unattributedSeconds),
-            optional("cpu_busiest_cpus", DOUBLE, CpuUse::busiestCpus));
-
-    private static final List<Column<MemoryUse>> MEMORY = List.of(
-            optional("memory_requested_bytes", LONG, MemoryUse::requestedBytes),
-            optional("memory_peak_bytes", LONG, MemoryUse::peakBytes),
-            optional("memory_peak_at_least_bytes", LONG, MemoryUse::peakAtLeastBytes),
-            optional("memory_peak_source", LABEL, MemoryUse::peakSource),
-            required("memory_peak_final", FLAG, MemoryUse::peakFinal),
-            optional("memory_cgroup_peak_bytes", LONG, MemoryUse::cgroupPeakBytes),
-            optional("memory_cache_bytes", LONG, MemoryUse::cacheBytes),
-            optional("memory_shared_bytes", LONG, MemoryUse::sharedBytes),
-            optional("memory_wasted_byte_seconds", DOUBLE, MemoryUse::wastedByteSeconds),
-            optional("memory_idle_byte_seconds", DOUBLE, MemoryUse::idleByteSeconds));
 
     private static final List<Column<Activity>> ACTIVITY = List.of(
             optional("read_bytes", LONG, Activity::readBytes),
@@ -123,25 +97,7 @@ final class Tables {
             required("step", LABEL, StepUse::step),
             optional("start", TIME, StepUse::start),
             optional("end", TIME, StepUse::end),
-            optional("processes", LONG, StepUse::processes),
-            optional("cpu_seconds", DOUBLE, step -> step.cpu().seconds()),
-            optional("memory_peak_bytes", LONG, step -> step.memory().peakBytes()),
-            optional("memory_cgroup_peak_bytes", LONG, step -> step.memory().cgroupPeakBytes()),
-            optional("memory_peak_rss_bytes", LONG, step -> step.memory().peakRssBytes()),
-            optional("oom_kills", LONG, StepUse::oomKills),
             required("final", FLAG, StepUse::isFinal));
-
-    private static final List<Column<CommandUse>> COMMAND = List.of(
-            required("command", LABEL, CommandUse::command),
-            required("processes", LONG, CommandUse::processes),
-            required("failed", LONG, CommandUse::failed),
-            required("launcher", FLAG, CommandUse::launcher),
-            required("cpu_seconds", DOUBLE, CommandUse::cpuSeconds),
-            required("active_seconds", DOUBLE, CommandUse::activeSeconds),
-            required("peak_rss_bytes", LONG, CommandUse::peakRssBytes),
-            required("mean_peak_rss_bytes", LONG, CommandUse::meanPeakRssBytes),
-            optional("wasted_bytes", LONG, CommandUse::wastedBytes),
-            optional("wasted_byte_seconds", DOUBLE, CommandUse::wastedByteSeconds));
 
     private static final List<Column<ProcessRow>> PROCESS = List.of(
             required("seq", SERIAL, ProcessRow::seq),
@@ -150,17 +106,17 @@ final class Tables {
             required("ppid", INT, ProcessRow::ppid),
             required("uid", LONG, ProcessRow::uid),
             required("command", LABEL, ProcessRow::command),
-            required("process_name", LABEL, ProcessRow::processName),
+            required("process_name", LABEL, process -> process.program().processName()),
             optional("script", LABEL, ProcessRow::script),
             required("start", TIME, ProcessRow::start),
             required("start_nanos", INT, process -> Sql.fractionNanos(process.start())),
             required("elapsed_seconds", DOUBLE, ProcessRow::elapsedSeconds),
             required("cpu_seconds", DOUBLE, ProcessRow::cpuSeconds),
-            required("user_seconds", DOUBLE, ProcessRow::userSeconds),
-            required("system_seconds", DOUBLE, ProcessRow::systemSeconds),
+            required("user_seconds", DOUBLE, process -> process.cost().userSeconds()),
+            required("system_seconds", DOUBLE, process -> process.cost().systemSeconds()),
             required("peak_rss_bytes", LONG, ProcessRow::peakRssBytes),
-            required("peak_vm_bytes", LONG, ProcessRow::peakVmBytes),
-            required("threads", INT, ProcessRow::threads),
+            required("peak_vm_bytes", LONG, process -> process.cost().peakVmBytes()),
+            required("threads", INT, process -> process.cost().threads()),
             optional("exit_code", INT, ProcessRow::exitCode),
             optional("signal", INT, ProcessRow::signal));
 
@@ -170,10 +126,8 @@ final class Tables {
             new Columns<KeyedRecord>()
                     .add(IDENTITY, job -> job)
                     .add(OWNER, KeyedRecord::record)
-                    .add(DETAILS, job -> job.record().details())
-                    .add(CPU, job -> job.record().cpu())
-                    .add(MEMORY, job -> job.record().memory())
-                    .add(ACTIVITY, job -> job.record().activity())
+                    .add(facts(), job -> job.record().details())
+                    .add(figures(UsageLevel.NODE), job -> job.record().usage())
                     .add(JOB, KeyedRecord::record)
                     .list(),
             "job_key, record_id, `end`",
@@ -186,6 +140,7 @@ final class Tables {
             Tables.<StepUse>partColumns()
                     .add(OWNER, part -> part.job().record())
                     .add(STEP, Part::value)
+                    .add(figures(UsageLevel.STEP), part -> part.value().usage())
                     .list(),
             PART_KEY + "step",
             "job_end",
@@ -196,8 +151,8 @@ final class Tables {
             "commands",
             Tables.<CommandUse>partColumns()
                     .add(OWNER, part -> part.job().record())
-                    .add(COMMAND, Part::value)
-                    .add(ACTIVITY, part -> part.value().activity())
+                    .add(List.of(required("command", LABEL, CommandUse::command)), Part::value)
+                    .add(figures(UsageLevel.COMMAND), part -> part.value().usage())
                     .list(),
             PART_KEY + "command",
             "job_end",
@@ -218,6 +173,28 @@ final class Tables {
     static final List<Table<?>> ALL = List.of(JOBS, STEPS, COMMANDS, PROCESSES);
 
     private Tables() {}
+
+    /** Only ended jobs are exported, so there is no count of running processes. */
+    private static List<Column<Usage>> figures(UsageLevel level) {
+        return level.figures().stream()
+                .filter(figure -> !figure.equals(Figure.RUNNING))
+                .map(figure -> new Column<Usage>(
+                        level == UsageLevel.COMMAND ? figure.flatName() : figure.columnName(),
+                        Column.Type.of(figure.unit().type()),
+                        !figure.isRequiredOn(level),
+                        usage -> usage.get(figure)))
+                .toList();
+    }
+
+    private static List<Column<JobDetails>> facts() {
+        Map<String, Column<JobDetails>> byName = new LinkedHashMap<>();
+        for (Fact<?> fact : Fact.ALL) {
+            byName.put(fact.name(), optional(fact.name(), Column.Type.of(fact.type()), details -> details.get(fact)));
+        }
+        SPECIAL_FACTS.forEach(column -> byName.put(column.name(), column));
+        byName.remove(Fact.ACCOUNT.name());
+        return List.copyOf(byName.values());
+    }
 
     private static <T> Columns<Part<T>> partColumns() {
         return new Columns<Part<T>>()

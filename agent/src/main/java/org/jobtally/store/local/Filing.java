@@ -6,7 +6,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -218,9 +217,8 @@ final class Filing implements Unsaved {
         if (lostRows == 0) {
             return record;
         }
-        List<String> reasons = new ArrayList<>(record.incompleteReasons());
-        reasons.add(lostRows + " process rows could not be stored; the totals include those processes");
-        return record.with("incompleteReasons", List.copyOf(reasons));
+        return record.withIncompleteReason(
+                lostRows + " process rows could not be stored; the totals include those processes");
     }
 
     /** A file on the shelf is never replaced: others hold links to it. */

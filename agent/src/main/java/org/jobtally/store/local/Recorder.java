@@ -320,7 +320,7 @@ public final class Recorder implements AutoCloseable {
     private CompletableFuture<NodeRecord> withUser(NodeRecord record) {
         return record.uid() == null || record.user() != null
                 ? CompletableFuture.completedFuture(record)
-                : userNames.promptly(record.uid()).thenApply(name -> record.with("user", name.orElse(null)));
+                : userNames.promptly(record.uid()).thenApply(name -> record.withUser(name.orElse(null)));
     }
 
     private <T extends @Nullable Object> T await(CompletableFuture<T> work) throws IOException {

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
 import org.jobtally.support.Sizes;
@@ -34,7 +36,7 @@ class AdvisorTest {
 
     @Test
     void theRequestIsThePeakPlusAFifthAndTheBusyCores() {
-        Advice advice = advice(SampleJob.python("1").memory("peakBytes", 1_100_000_000L));
+        Advice advice = advice(SampleJob.python("1").with(Figure.PEAK_BYTES, 1_100_000_000L));
         assertThat(advice.options()).containsExactly("--mem=1300M", "--cpus-per-task=2");
         assertThat(advice.mem()).isEqualTo("1300M");
         assertThat(advice.cpus()).isEqualTo(2);
@@ -71,11 +73,11 @@ class AdvisorTest {
                 "was killed", holding(GIB).with("outcome", Outcome.KILLED),
                 "failed", holding(GIB).with("outcome", Outcome.FAILED),
                 "still running", holding(GIB).running(),
-                "not known", holding(GIB).memory("peakBytes", null),
+                "not known", holding(GIB).with(Figure.PEAK_BYTES, null),
                 "record is missing", holding(GIB).onNode(1, 2),
-                "whole node", holding(GIB).details("wholeNode", true),
-                "sampling", holding(GIB).memory("peakSource", PeakSource.SAMPLES),
-                "incomplete", holding(GIB).memory("peakFinal", false).with("incompleteReasons", List.of("a gap")));
+                "whole node", holding(GIB).with(Fact.WHOLE_NODE, true),
+                "sampling", holding(GIB).with(Figure.PEAK_SOURCE, PeakSource.SAMPLES),
+                "incomplete", holding(GIB).with(Figure.PEAK_FINAL, false).with("incompleteReasons", List.of("a gap")));
         doubted.forEach((why, job) -> {
             assertThat(advice(job).options()).as(why).isEmpty();
             assertThat(advice(job).mem()).as(why).isNull();
@@ -92,13 +94,13 @@ class AdvisorTest {
 
     @Test
     void memoryPerCpuFollowsTheNewNumberOfCpus() {
-        assertThat(advice(holding(GIB).details("memPerCpuBytes", 2 * GIB)).options())
+        assertThat(advice(holding(GIB).with(Fact.MEM_PER_CPU_BYTES, 2 * GIB)).options())
                 .containsExactly("--mem-per-cpu=310M");
-        assertThat(advice(SampleJob.python("1").details("memPerCpuBytes", 2 * GIB))
+        assertThat(advice(SampleJob.python("1").with(Fact.MEM_PER_CPU_BYTES, 2 * GIB))
                         .options())
                 .containsExactly("--mem-per-cpu=620M", "--cpus-per-task=2");
         SampleJob fullButSerial =
-                SampleJob.job("1").runs("solver", 1, 7 * GIB, 3600, 1).details("memPerCpuBytes", 2 * GIB);
+                SampleJob.job("1").runs("solver", 1, 7 * GIB, 3600, 1).with(Fact.MEM_PER_CPU_BYTES, 2 * GIB);
         assertThat(advice(fullButSerial).options()).containsExactly("--mem-per-cpu=8200M", "--cpus-per-task=1");
     }
 
@@ -119,10 +121,10 @@ class AdvisorTest {
     })
     void cpusAreWholeCoresAndRanksStay(double busiest, Integer allocated, int threadsPerCore, int tasks, Integer cpus) {
         SampleJob job = holding(GIB)
-                .cpu("busiestCpus", busiest)
-                .cpu("allocated", allocated)
-                .cpu("threadsPerCore", threadsPerCore)
-                .details("tasks", tasks);
+                .with(Figure.BUSIEST_CPUS, busiest)
+                .with(Figure.CPUS_ALLOCATED, allocated)
+                .with(Figure.THREADS_PER_CORE, threadsPerCore)
+                .with(Fact.TASKS, tasks);
         assertThat(advice(job).cpus()).isEqualTo(cpus);
     }
 
@@ -130,26 +132,26 @@ class AdvisorTest {
     @CsvSource({"16, 2, 2", "16, 5, 5", "8, 2, 4"})
     void cpusAreCountedAsTheJobsRequestWas(int threadsGivenForEight, double busiest, int cpus) {
         SampleJob job = holding(GIB)
-                .cpu("busiestCpus", busiest)
-                .cpu("allocated", threadsGivenForEight)
-                .cpu("threadsPerCore", 2)
-                .details("tasks", 1)
-                .details("cpusPerTask", 8);
+                .with(Figure.BUSIEST_CPUS, busiest)
+                .with(Figure.CPUS_ALLOCATED, threadsGivenForEight)
+                .with(Figure.THREADS_PER_CORE, 2)
+                .with(Fact.TASKS, 1)
+                .with(Fact.CPUS_PER_TASK, 8);
         assertThat(advice(job).cpus()).isEqualTo(cpus);
     }
 
     @Test
     void thereIsNoCpuAdviceForGpusOrUnknownRanks() {
-        assertThat(advice(SampleJob.python("1").details("usesGpus", true)).options())
+        assertThat(advice(SampleJob.python("1").with(Fact.USES_GPUS, true)).options())
                 .containsExactly("--mem=1300M");
-        assertThat(advice(SampleJob.python("1").runs("mpirun", 1, MIB, 1, 0).details("tasks", null))
+        assertThat(advice(SampleJob.python("1").runs("mpirun", 1, MIB, 1, 0).with(Fact.TASKS, null))
                         .cpus())
                 .isNull();
     }
 
     @Test
     void aGpuJobIsToldThatTheAdviceReplacesMemoryPerGpu() {
-        assertThat(advice(SampleJob.python("1").details("usesGpus", true)).notes())
+        assertThat(advice(SampleJob.python("1").with(Fact.USES_GPUS, true)).notes())
                 .anyMatch(note -> note.contains("--mem-per-gpu"));
         assertThat(advice(SampleJob.python("1")).notes()).noneMatch(note -> note.contains("--mem-per-gpu"));
     }
@@ -162,7 +164,7 @@ class AdvisorTest {
 
     @Test
     void anotherSchedulerGetsFiguresButNoSlurmOptions() {
-        Advice advice = advice(SampleJob.python("1.server").details("scheduler", "openpbs"));
+        Advice advice = advice(SampleJob.python("1.server").with(Fact.SCHEDULER, "openpbs"));
         assertThat(advice.mem()).isEqualTo("1300M");
         assertThat(advice.options()).isEmpty();
     }

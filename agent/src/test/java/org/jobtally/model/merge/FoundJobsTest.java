@@ -8,10 +8,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Fact;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.State;
 import org.jobtally.support.Sizes;
+import org.jobtally.testing.Copies;
 import org.jobtally.testing.SampleJob;
 import org.junit.jupiter.api.Test;
 
@@ -109,8 +111,8 @@ class FoundJobsTest {
     void theComponentsOfAHeterogeneousJobGetNoCommonRequest() {
         FoundJobs found = find(
                 "200",
-                SampleJob.python("200").details("hetJobId", "200").details("hetJobOffset", 0),
-                SampleJob.python("201").details("hetJobId", "200").details("hetJobOffset", 1));
+                SampleJob.python("200").with(Fact.HET_JOB_ID, "200").with(Fact.HET_JOB_OFFSET, 0),
+                SampleJob.python("201").with(Fact.HET_JOB_ID, "200").with(Fact.HET_JOB_OFFSET, 1));
 
         GroupReport group = GroupReport.of(List.of(found));
 
@@ -144,7 +146,7 @@ class FoundJobsTest {
         IntStream.range(0, 120).forEach(i -> sample.runs("c" + i, 1, Sizes.GIB, 1 + i, 1));
         NodeRecord record = sample.record();
         FoundJobs found = new FoundJobs(JobId.parse("1"));
-        IntStream.rangeClosed(1, 1500).forEach(number -> found.record(record.with("node", "n" + number)));
+        IntStream.rangeClosed(1, 1500).forEach(number -> found.record(Copies.with(record, "node", "n" + number)));
         JobReport job = found.reports().get(0);
 
         assertThat(job.complete()).isTrue();

@@ -12,6 +12,8 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.State;
@@ -40,7 +42,7 @@ class MergeTest {
         assertThat(job.memory().peakBytes()).isEqualTo(10 * GIB);
         assertThat(job.memory().maxNodePeakBytes()).isEqualTo(7 * GIB);
         assertThat(job.cpu().allocated()).isEqualTo(8);
-        assertThat(job.activity().readBytes()).isEqualTo(8192);
+        assertThat(job.usage().get(Figure.READ_BYTES)).isEqualTo(8192);
         assertThat(job.commands())
                 .map(
                         CommandUse::processes,
@@ -57,8 +59,8 @@ class MergeTest {
     void ranksOnOtherNodesAreCountedAsTheBatchScriptAskedAndNotAsTheirFirstStepDid() {
         // mpirun starts its ranks on n2 through one task there.
         JobReport job = merge(
-                node(1, 2, GIB).cpu("allocated", 16).details("tasks", 16),
-                node(2, 2, GIB).cpu("allocated", 8).details("tasks", 1));
+                node(1, 2, GIB).with(Figure.CPUS_ALLOCATED, 16).with(Fact.TASKS, 16),
+                node(2, 2, GIB).with(Figure.CPUS_ALLOCATED, 8).with(Fact.TASKS, 1));
 
         assertThat(job.advice().options()).containsExactly("--mem=1300M");
     }
@@ -66,8 +68,8 @@ class MergeTest {
     @Test
     void aStepsOwnMemoryOptionDoesNotShrinkTheAdvice() {
         JobReport job = merge(
-                node(1, 2, GIB).details("memPerCpuBytes", 4 * GIB),
-                node(2, 2, 4 * GIB).details("memPerCpuBytes", GIB));
+                node(1, 2, GIB).with(Fact.MEM_PER_CPU_BYTES, 4 * GIB),
+                node(2, 2, 4 * GIB).with(Fact.MEM_PER_CPU_BYTES, GIB));
 
         assertThat(job.advice().options()).containsExactly("--mem-per-cpu=1300M");
     }
@@ -93,7 +95,7 @@ class MergeTest {
 
     @Test
     void aSumWithAnUnknownPartIsUnknown() {
-        JobReport job = merge(node(1, 2, GIB), node(2, 2, GIB).requests(null).with("processes", null));
+        JobReport job = merge(node(1, 2, GIB), node(2, 2, GIB).requests(null).with(Figure.PROCESSES, null));
 
         assertThat(job.memory().requestedBytes()).isNull();
         assertThat(job.memory().wastedByteSeconds()).isNull();

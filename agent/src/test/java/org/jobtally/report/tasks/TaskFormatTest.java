@@ -52,7 +52,11 @@ class TaskFormatTest {
     @Test
     void sumsByTaskStepAndNode() {
         assertThat(rows())
-                .extracting(TaskRow::level, TaskRow::step, TaskRow::pid, row -> row.rssBytes() / Sizes.MIB)
+                .extracting(
+                        TaskRow::level,
+                        TaskRow::step,
+                        TaskRow::pid,
+                        row -> row.use().rssBytes() / Sizes.MIB)
                 .containsExactly(
                         tuple(TaskRow.Level.TASK, "batch", 10, 12L),
                         tuple(TaskRow.Level.STEP, "batch", null, 12L),

@@ -29,6 +29,7 @@ import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Sources;
 import org.jobtally.store.Viewer;
+import org.jobtally.testing.Copies;
 import org.jobtally.testing.SampleJob;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -133,7 +134,7 @@ class QueryRoutesTest {
 
     @Test
     void rowsOfARunningJobThatCannotBeReadAreNotShownAsNone() throws IOException {
-        NodeRecord running = job("7", 1, 1).with("state", State.RUNNING);
+        NodeRecord running = Copies.with(job("7", 1, 1), "state", State.RUNNING);
         Sources computeNode = Sources.ofAgent(List.of(here), List.of(elsewhere));
         Sources loginNode = Sources.ofAgent(List.of(), List.of(elsewhere));
         elsewhere.down = true;
@@ -150,7 +151,7 @@ class QueryRoutesTest {
         for (String id : List.of("7", "8")) {
             NodeRecord record = job(id, 1, 2);
             for (int node = 0; node <= RecordKey.MAX_PER_JOB / 2; node++) {
-                elsewhere.records.add(record.with("node", "n" + node));
+                elsewhere.records.add(Copies.with(record, "node", "n" + node));
             }
         }
         RecordFinder finder = new RecordFinder(elsewhere);
@@ -182,7 +183,7 @@ class QueryRoutesTest {
     @Test
     void theListKeepsTheLastJobsToEnd() throws IOException {
         for (int id = 0; id <= JobList.MAX_ENDED; id++) {
-            list.ended(job("" + id, 1, 1).with("start", SampleJob.START.plusSeconds(id)));
+            list.ended(Copies.with(job("" + id, 1, 1), "start", SampleJob.START.plusSeconds(id)));
         }
         JsonNode jobs = json("/v1/jobs", OWNER).get("jobs");
         assertThat(jobs).hasSize(JobList.MAX_ENDED);

@@ -3,14 +3,18 @@ package org.jobtally.server.metrics;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
-import org.jobtally.model.Activity;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.CpuUse;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
+import org.jobtally.model.Gaps;
 import org.jobtally.model.JobDetails;
-import org.jobtally.model.MemoryUse;
+import org.jobtally.model.JobIdentity;
+import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
-import org.jobtally.model.PeakSource;
 import org.jobtally.model.State;
+import org.jobtally.model.Usage;
+import org.jobtally.testing.Copies;
+import org.jobtally.testing.SampleJob;
 
 /** A job's record with just the figures that the series read. */
 final class BareJob {
@@ -25,26 +29,18 @@ final class BareJob {
     }
 
     static CommandUse command(String name, long exits, double cpuSeconds, long wastedBytes, double seconds) {
-        return new CommandUse(
-                name,
-                exits + 1,
-                1,
-                0,
-                false,
-                cpuSeconds,
-                seconds,
-                GIB / 2,
-                GIB / 2,
-                wastedBytes,
-                wastedBytes * seconds,
-                Activity.UNKNOWN,
-                List.of(),
-                List.of());
+        Usage usage = SampleJob.command(exits + 1, cpuSeconds, seconds, GIB / 2)
+                .with(Figure.RUNNING, 1L)
+                .with(Figure.WASTED_BYTES, wastedBytes)
+                .with(Figure.WASTED_BYTE_SECONDS, wastedBytes * seconds);
+        return new CommandUse(name, usage, List.of(), List.of());
     }
 
     static JobDetails details(String scheduler, String account, boolean wholeNode) {
-        return new JobDetails(
-                scheduler, null, account, "main", null, null, null, null, null, 1, 1, 4, null, false, wholeNode);
+        return JobDetails.of(scheduler)
+                .with(Fact.ACCOUNT, account)
+                .with(Fact.PARTITION, "main")
+                .with(Fact.WHOLE_NODE, wholeNode);
     }
 
     static NodeRecord running(String jobId, CommandUse... commands) {
@@ -56,37 +52,26 @@ final class BareJob {
                 Stream.of(commands).mapToDouble(CommandUse::cpuSeconds).sum();
         double waste =
                 Stream.of(commands).mapToDouble(CommandUse::wastedByteSeconds).sum();
+        Usage usage = Usage.UNKNOWN
+                .with(Figure.CPUS_ALLOCATED, 4)
+                .with(Figure.CPU_SECONDS, cpuSeconds)
+                .with(Figure.REQUESTED_BYTES, 8 * GIB)
+                .with(Figure.PEAK_BYTES, GIB)
+                .with(Figure.PEAK_FINAL, false)
+                .with(Figure.WASTED_BYTE_SECONDS, waste);
         return new NodeRecord(
                 NodeRecord.FORMAT,
-                "hpc",
-                jobId,
-                0,
-                uid,
-                "ada",
+                new JobIdentity("hpc", jobId, 0, uid, "ada"),
                 "n1",
                 "0-3",
                 details("slurm", "lab", false),
-                State.RUNNING,
-                null,
-                null,
-                START,
-                null,
-                10,
-                List.of(),
-                0,
-                0,
-                1L,
-                new CpuUse(4, 1, cpuSeconds, 0.0, 1.0),
-                new MemoryUse(8 * GIB, GIB, GIB, PeakSource.CGROUP, false, GIB, 0L, 0L, waste, 0.0),
-                Activity.UNKNOWN,
-                0L,
-                null,
-                List.of(commands),
-                List.of(),
-                null);
+                new Lifetime(State.RUNNING, null, null, START, null, 10),
+                Gaps.NONE,
+                usage,
+                new NodeRecord.Breakdown(null, List.of(commands), List.of(), null));
     }
 
     static NodeRecord ended(String jobId, CommandUse... commands) {
-        return running(jobId, commands).with("state", State.ENDED);
+        return Copies.with(running(jobId, commands), "state", State.ENDED);
     }
 }

@@ -62,7 +62,7 @@ class PrometheusIT {
                         names.stream()
                                 .map(name -> BareJob.command(name, 1, 1, 1))
                                 .toArray(CommandUse[]::new))
-                .with("details", BareJob.details("slurm", "\"} 1\nup{a=\"", false));
+                .withDetails(BareJob.details("slurm", "\"} 1\nup{a=\"", false));
         Metrics metrics = new Metrics(
                 Config.parse("metrics.commands_per_job = 9"),
                 BareJob.START,

@@ -20,12 +20,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.CpuUse;
+import org.jobtally.model.Figure;
 import org.jobtally.model.JobDetails;
-import org.jobtally.model.MemoryUse;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.model.Usage;
 import org.jobtally.store.Viewer;
 import org.jobtally.support.config.Config;
+import org.jobtally.testing.Copies;
 import org.jobtally.testing.Scrape;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -60,9 +61,7 @@ class SeriesTest {
 
     @Test
     void whatIsUnknownHasNoSeries() throws IOException {
-        NodeRecord job = running("1")
-                .with("memory", new MemoryUse(null, null, null, null, false, null, null, null, null, null))
-                .with("cpu", new CpuUse(null, null, null, null, null));
+        NodeRecord job = running("1").withUsage(Usage.UNKNOWN.with(Figure.PEAK_FINAL, false));
         table.update(new JobSample(job, null, null));
         assertThat(scrape().text()).contains("jobtally_job_info").doesNotContain("job_memory", "job_cpu", "NaN");
     }
@@ -70,8 +69,8 @@ class SeriesTest {
     @Test
     void aWholeNodeIsNotBlamedAndARunIsNotShown() throws IOException {
         Scrape scrape = scrape(
-                running("1", command("R", 0, 1, GIB)).with("details", details("slurm", "lab", true)),
-                running("run-2", command("R", 0, 1, GIB)).with("details", details(JobDetails.RUN, "lab", false)));
+                running("1", command("R", 0, 1, GIB)).withDetails(details("slurm", "lab", true)),
+                running("run-2", command("R", 0, 1, GIB)).withDetails(details(JobDetails.RUN, "lab", false)));
         assertThat(scrape.text()).doesNotContain("job_memory_wasted", "command_wasted_bytes", "run-2");
         assertThat(scrape.sum("jobtally_node_command_wasted_byte_seconds_total"))
                 .isZero();
@@ -192,7 +191,7 @@ class SeriesTest {
     void aRequeuedJobShowsItsNewAttemptAndTheNodeCountsBoth() throws IOException {
         Scrape scrape = scrape(
                 ended("1", command("R", 1, 5, 0)),
-                running("1", command("R", 0, 1, 0)).with("start", START.plusSeconds(60)));
+                Copies.with(running("1", command("R", 0, 1, 0)), "start", START.plusSeconds(60)));
         assertThat(scrape.value("jobtally_job_cpu_seconds_total{jobid=\"1\"}")).isEqualTo(1);
         assertThat(scrape.sum(NODE_CPU)).isEqualTo(6);
     }
@@ -200,8 +199,8 @@ class SeriesTest {
     @Test
     void aRestartDoesNotCountARunningJobsPastAgain() throws IOException {
         Instant earlier = START.minusSeconds(3600);
-        scrape(running("1", command("R", 0, 3000, 0)).with("start", earlier));
-        Scrape scrape = scrape(running("1", command("R", 0, 3015, 0)).with("start", earlier));
+        scrape(Copies.with(running("1", command("R", 0, 3000, 0)), "start", earlier));
+        Scrape scrape = scrape(Copies.with(running("1", command("R", 0, 3015, 0)), "start", earlier));
         assertThat(scrape.value("jobtally_job_cpu_seconds_total{jobid=\"1\"}")).isEqualTo(3015);
         assertThat(scrape.sum(NODE_CPU)).isEqualTo(15);
     }

@@ -25,6 +25,7 @@ import org.jobtally.store.local.RecordNames;
 import org.jobtally.store.local.Samples;
 import org.jobtally.store.local.Shelf;
 import org.jobtally.support.Json;
+import org.jobtally.testing.Copies;
 import org.jobtally.testing.Needs;
 import org.jobtally.testing.Shell;
 import org.jspecify.annotations.Nullable;
@@ -151,8 +152,8 @@ class ArchiveIT {
     void aPlantedRecordPassesForNoOtherUsers() throws Exception {
         publish(Samples.record("1", "n1", EVE));
         NodeRecord otherUid = Samples.record("2", "n1", ADA);
-        plant(archived(otherUid.with("uid", EVE), RecordNames.RECORD), otherUid);
-        NodeRecord otherName = Samples.record("3", "n1", EVE).with("user", "root");
+        plant(archived(Copies.with(otherUid, "uid", EVE), RecordNames.RECORD), otherUid);
+        NodeRecord otherName = Copies.with(Samples.record("3", "n1", EVE), "user", "root");
         plant(archived(otherName, RecordNames.RECORD), otherName);
 
         Found found = Found.in(source, "2");
@@ -165,7 +166,7 @@ class ArchiveIT {
     void aLinkSwappedInAfterARecordWasReadGivesNoRowsOfAnother() throws Exception {
         NodeRecord adas = Samples.record("1", "n1", ADA);
         publish(adas);
-        new ArchiveWriter(settings(null)).putEnded(adas.with("uid", EVE), null);
+        new ArchiveWriter(settings(null)).putEnded(Copies.with(adas, "uid", EVE), null);
         NodeRecord eves = Found.in(source, "1", new Viewer(EVE, false)).only();
         Path bucket = root.resolve(EVE + "/0");
         as(EVE, EVE, "rm", "-r", bucket).ok();
@@ -177,8 +178,8 @@ class ArchiveIT {
     @Test
     void aHugeRecordIsSkippedUnparsed() throws Exception {
         publish(Samples.record("1", "n1", EVE));
-        NodeRecord huge =
-                Samples.record("2", "n1", EVE).with("incompleteReasons", nCopies(UserShelf.MAX_FILE_BYTES / 3, ""));
+        NodeRecord huge = Copies.with(
+                Samples.record("2", "n1", EVE), "incompleteReasons", nCopies(UserShelf.MAX_FILE_BYTES / 3, ""));
         plant(archived(huge, RecordNames.RECORD), huge);
 
         Found found = Found.all(source);
@@ -189,8 +190,9 @@ class ArchiveIT {
     @Test
     void aRunningJobIsShownUntilItsFinalRecordComes() throws Exception {
         NodeRecord ended = Samples.record("7", "n1", ADA);
-        NodeRecord running = ended.with("state", State.RUNNING).with("end", null);
-        TaskRow task = new TaskRow(TaskRow.Level.TASK, "7", "n1", "0", 0, 9, "python", 1, 2, 3, 4, 5, Samples.START);
+        NodeRecord running = Copies.with(Copies.with(ended, "state", State.RUNNING), "end", null);
+        TaskRow task = new TaskRow(
+                TaskRow.Level.TASK, "7", "n1", "0", 0, 9, "python", new TaskRow.Use(1, 2, 3, 4, 5), Samples.START);
         try (Archive archive = Archive.start(settings(Duration.ofMinutes(5)))) {
             LiveJob live = new LiveJob(LiveJob.FORMAT, running, List.of(task));
             assertThat(archive.putRunning(live).join()).isTrue();
@@ -213,8 +215,8 @@ class ArchiveIT {
     void oneNodeADayRemovesWhatIsOld() throws Exception {
         ArchiveWriter writer = new ArchiveWriter(settings(null));
         Instant longAgo = Instant.now().minus(Duration.ofDays(400));
-        NodeRecord old = Samples.task(Samples.record("1001", "n1", ADA).with("start", longAgo), "1000", 1);
-        NodeRecord longRunning = Samples.record("2", "n1", EVE).with("start", longAgo);
+        NodeRecord old = Samples.task(Copies.with(Samples.record("1001", "n1", ADA), "start", longAgo), "1000", 1);
+        NodeRecord longRunning = Copies.with(Samples.record("2", "n1", EVE), "start", longAgo);
         writer.putEnded(old, null);
         writer.putEnded(longRunning, null);
         age(root.resolve(ADA + "/1"), longAgo);
@@ -229,8 +231,7 @@ class ArchiveIT {
         Instant now = Instant.now();
         Instant longAgo = now.minus(Duration.ofDays(400));
         new ArchivePruner(settings(null), () -> now).pruneIfFirstToday();
-        new ArchiveWriter(settings(null))
-                .putEnded(Samples.record("1", "n1", ADA).with("start", longAgo), null);
+        new ArchiveWriter(settings(null)).putEnded(Copies.with(Samples.record("1", "n1", ADA), "start", longAgo), null);
         age(root.resolve(ADA + "/0"), longAgo);
 
         new ArchivePruner(settings(null), () -> now).pruneIfFirstToday();

@@ -19,7 +19,7 @@ class LiveJobTest {
         LiveJob live = RecordFile.read(LiveJob.class, LiveJob.FORMAT, file, FileAccess.DIRECT);
         assertThat(live.record().state()).isEqualTo(State.RUNNING);
         assertThat(live.tasks())
-                .extracting(TaskRow::command, TaskRow::rssBytes)
+                .extracting(TaskRow::command, row -> row.use().rssBytes())
                 .containsExactly(tuple("python", 1L << 30));
     }
 }

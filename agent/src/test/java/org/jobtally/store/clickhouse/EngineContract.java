@@ -26,6 +26,7 @@ import org.jobtally.store.WasteTally;
 import org.jobtally.store.local.StoreSource;
 import org.jobtally.store.local.StoredJob;
 import org.jobtally.testing.Checkout;
+import org.jobtally.testing.Copies;
 import org.jobtally.testing.Shell;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -143,7 +144,7 @@ abstract class EngineContract {
     @Test
     void aUserSeesAndReplacesNothingOfAnothers() throws Exception {
         StoredJob adas = new SimulatedJob(7, "n1").store(files);
-        NodeRecord forged = adas.record().with("uid", 1002L);
+        NodeRecord forged = Copies.with(adas.record(), "uid", 1002L);
         load(
                 adas,
                 new StoredJob(forged, null),
@@ -199,7 +200,7 @@ abstract class EngineContract {
         StoredJob sound = new SimulatedJob(7, "n1").store(files);
         load(
                 sound,
-                new StoredJob(new SimulatedJob(7, "n2").store(files).record().with("format", 2), null));
+                new StoredJob(Copies.with(new SimulatedJob(7, "n2").store(files).record(), "format", 2), null));
         server.sql("INSERT INTO " + database + ".jobs (job_key, job_id, node, record) VALUES ('7', '7', 'n3', '{')");
 
         Found found = Found.in(source(), "7", Viewer.ALL);

@@ -12,9 +12,12 @@ import java.util.Random;
 import java.util.function.Consumer;
 import org.jobtally.model.Activity;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.CpuUse;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
+import org.jobtally.model.Gaps;
 import org.jobtally.model.JobDetails;
-import org.jobtally.model.MemoryUse;
+import org.jobtally.model.JobIdentity;
+import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
@@ -23,11 +26,13 @@ import org.jobtally.model.ProcessRow;
 import org.jobtally.model.State;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.Timeline;
+import org.jobtally.model.Usage;
 import org.jobtally.store.local.RecordNames;
 import org.jobtally.store.local.RowWriter;
 import org.jobtally.store.local.StoredJob;
 import org.jobtally.support.Json;
 import org.jobtally.support.Sizes;
+import org.jobtally.testing.SampleJob;
 
 /** Makes up one node's part of a job, with figures that follow from its id and node, and stores it as an agent does. */
 final class SimulatedJob {
@@ -104,88 +109,62 @@ final class SimulatedJob {
                         + uses.stream()
                                 .mapToDouble(CommandUse::wastedByteSeconds)
                                 .sum());
-        StepUse.Memory stepMemory = new StepUse.Memory(peakBytes, 2 * peakBytes, peakBytes / 2, requestedBytes);
+        Usage usage = activity()
+                .with(Figure.PROCESSES, (long) processes)
+                .with(Figure.CPUS_ALLOCATED, 4)
+                .with(Figure.THREADS_PER_CORE, 1)
+                .with(Figure.CPU_SECONDS, cpuSeconds)
+                .with(Figure.UNATTRIBUTED_SECONDS, 0.25)
+                .with(Figure.BUSIEST_CPUS, 3.5)
+                .with(Figure.REQUESTED_BYTES, requestedBytes)
+                .with(Figure.PEAK_BYTES, peakBytes)
+                .with(Figure.PEAK_AT_LEAST_BYTES, peakBytes - 4096)
+                .with(Figure.PEAK_SOURCE, PeakSource.CGROUP)
+                .with(Figure.PEAK_FINAL, true)
+                .with(Figure.CGROUP_PEAK_BYTES, 2 * peakBytes)
+                .with(Figure.CACHE_BYTES, peakBytes)
+                .with(Figure.SHARED_BYTES, 0L)
+                .with(Figure.PEAK_RSS_BYTES, peakBytes / 2)
+                .with(Figure.WASTED_BYTE_SECONDS, wasted)
+                .with(Figure.IDLE_BYTE_SECONDS, idle)
+                .with(Figure.OOM_KILLS, outcome == Outcome.OUT_OF_MEMORY ? 1L : 0L);
+        JobDetails details = SampleJob.DETAILS
+                .with(Fact.NAME, commands.get(0))
+                .with(Fact.ACCOUNT, account)
+                .with(Fact.ARRAY_JOB_ID, arrayJobId)
+                .with(Fact.ARRAY_TASK_ID, arrayTaskId)
+                .with(Fact.HET_JOB_ID, hetJobId)
+                .with(Fact.HET_JOB_OFFSET, hetJobOffset)
+                .with(Fact.NODE_LIST, null)
+                .with(Fact.NODE_COUNT, nodeCount)
+                .with(Fact.CPUS_PER_TASK, 4)
+                .with(Fact.WHOLE_NODE, wholeNode);
         return new NodeRecord(
                 NodeRecord.FORMAT,
-                "hpc",
-                jobId,
-                attempt,
-                uid,
-                user,
+                new JobIdentity("hpc", jobId, attempt, uid, user),
                 node,
                 "0-3",
-                new JobDetails(
-                        "slurm",
-                        commands.get(0),
-                        account,
-                        "main",
-                        arrayJobId,
-                        arrayTaskId,
-                        hetJobId,
-                        hetJobOffset,
+                details,
+                new Lifetime(State.ENDED, outcome, 0, start, end, seconds),
+                new Gaps(incompleteReasons, 0, 0),
+                usage,
+                new NodeRecord.Breakdown(
                         null,
-                        nodeCount,
-                        1,
-                        4,
-                        null,
-                        false,
-                        wholeNode),
-                State.ENDED,
-                outcome,
-                0,
-                start,
-                end,
-                seconds,
-                incompleteReasons,
-                0,
-                0,
-                (long) processes,
-                new CpuUse(4, 1, cpuSeconds, 0.25, 3.5),
-                new MemoryUse(
-                        requestedBytes,
-                        peakBytes,
-                        peakBytes - 4096,
-                        PeakSource.CGROUP,
-                        true,
-                        2 * peakBytes,
-                        peakBytes,
-                        0L,
-                        wasted,
-                        idle),
-                activity(),
-                outcome == Outcome.OUT_OF_MEMORY ? 1L : 0L,
-                null,
-                uses,
-                List.of(
-                        new StepUse(
-                                "batch",
-                                start,
-                                end,
-                                (long) processes,
-                                new StepUse.Cpu(cpuSeconds),
-                                stepMemory,
-                                0L,
-                                true),
-                        new StepUse(
-                                "extern",
-                                null,
-                                null,
-                                null,
-                                new StepUse.Cpu(null),
-                                new StepUse.Memory(null, null, null, null),
-                                null,
-                                false)),
-                new Timeline(
-                        seconds / timelineBuckets,
-                        series(peakBytes),
-                        random.doubles(timelineBuckets, 0, 400)
-                                .map(n -> Math.rint(n) / 100)
-                                .boxed()
-                                .toList(),
-                        commands.stream()
-                                .limit(3)
-                                .map(name -> new Timeline.Series(name, series(peakBytes)))
-                                .toList()));
+                        uses,
+                        List.of(
+                                new StepUse("batch", start, end, usage.with(Figure.OOM_KILLS, 0L), true),
+                                new StepUse("extern", null, null, Usage.UNKNOWN, false)),
+                        new Timeline(
+                                seconds / timelineBuckets,
+                                series(peakBytes),
+                                random.doubles(timelineBuckets, 0, 400)
+                                        .map(n -> Math.rint(n) / 100)
+                                        .boxed()
+                                        .toList(),
+                                commands.stream()
+                                        .limit(3)
+                                        .map(name -> new Timeline.Series(name, series(peakBytes)))
+                                        .toList())));
     }
 
     private List<Long> series(long mostBytes) {
@@ -200,25 +179,17 @@ final class SimulatedJob {
         long count = processes / commands.size();
         long peakBytes = random.nextLong(1 << 18) * 4096;
         long wastedBytes = random.nextLong(Sizes.GIB);
-        return new CommandUse(
-                name,
-                count,
-                0,
-                0,
-                name.equals("bash"),
-                random.nextDouble() * 1000,
-                seconds,
-                peakBytes,
-                peakBytes / 2,
-                requestedBytes == null ? null : wastedBytes,
-                ifRequested(wastedBytes * seconds),
-                activity(),
-                List.of(),
-                List.of(new CommandUse.PeakBand(Sizes.GIB, count)));
+        Usage usage = SampleJob.command(count, random.nextDouble() * 1000, seconds, peakBytes)
+                .with(activity())
+                .with(Figure.LAUNCHER, name.equals("bash"))
+                .with(Figure.MEAN_PEAK_RSS_BYTES, peakBytes / 2)
+                .with(Figure.WASTED_BYTES, requestedBytes == null ? null : wastedBytes)
+                .with(Figure.WASTED_BYTE_SECONDS, ifRequested(wastedBytes * seconds));
+        return new CommandUse(name, usage, List.of(), List.of(new CommandUse.PeakBand(Sizes.GIB, count)));
     }
 
-    private Activity activity() {
-        return new Activity(spread(1e9), spread(1e9), spread(100), spread(1e6), spread(1e5));
+    private Usage activity() {
+        return new Activity(spread(1e9), spread(1e9), spread(100), spread(1e6), spread(1e5)).usage();
     }
 
     /** Every figure is drawn anew for each process, so these rows compress worse than a real job's, which repeat. */

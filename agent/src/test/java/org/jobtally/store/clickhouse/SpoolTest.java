@@ -13,6 +13,7 @@ import java.util.List;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.store.local.StoredJob;
 import org.jobtally.support.Sizes;
+import org.jobtally.testing.Copies;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -91,7 +92,7 @@ class SpoolTest {
         StoredJob first = job(1, 10);
         assertThatThrownBy(() -> unstarted.add(first)).hasMessageStartingWith("cannot spool a job");
         for (int i = 1; i <= ClickHouseExport.MAX_DEFERRED_JOBS; i++) {
-            StoredJob more = new StoredJob(first.record().with("node", "other" + i), first.file());
+            StoredJob more = new StoredJob(Copies.with(first.record(), "node", "other" + i), first.file());
             assertThat(catchThrowable(() -> unstarted.add(more)) == null)
                     .isEqualTo(i == ClickHouseExport.MAX_DEFERRED_JOBS);
         }

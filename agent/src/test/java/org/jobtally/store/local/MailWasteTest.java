@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.support.Json;
 import org.jobtally.testing.Checkout;
@@ -45,7 +46,7 @@ class MailWasteTest {
     void littleOrUnknownWasteAndAWholeNodeGetNone() throws IOException {
         hook("3.0E14");
         hook("");
-        record = Samples.detail(record, "wholeNode", true);
+        record = record.withDetails(record.details().with(Fact.WHOLE_NODE, true));
         hook(HUNDRED_GIB_HOURS);
         assertThat(mail).doesNotExist();
     }

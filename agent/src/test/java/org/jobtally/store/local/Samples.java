@@ -9,9 +9,11 @@ import java.util.List;
 import java.util.Random;
 import org.jobtally.model.Activity;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.CpuUse;
-import org.jobtally.model.JobDetails;
-import org.jobtally.model.MemoryUse;
+import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
+import org.jobtally.model.Gaps;
+import org.jobtally.model.JobIdentity;
+import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
@@ -19,8 +21,10 @@ import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.State;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.Timeline;
+import org.jobtally.model.Usage;
 import org.jobtally.support.Json;
-import org.jobtally.support.RecordShape;
+import org.jobtally.testing.Copies;
+import org.jobtally.testing.SampleJob;
 
 /** Records and processes with known figures. */
 public final class Samples {
@@ -32,15 +36,13 @@ public final class Samples {
 
     /** The record in the fixture of format 1, as another job's. */
     public static NodeRecord record(String jobId, String node, long uid) {
-        return Fixture.RECORD.with("jobId", jobId).with("node", node).with("uid", uid);
-    }
-
-    public static NodeRecord detail(NodeRecord record, String component, Object value) {
-        return record.with("details", RecordShape.with(JobDetails.class, record.details(), component, value));
+        return Copies.with(
+                Copies.with(Fixture.RECORD, "identity", new JobIdentity("hpc", jobId, 0, uid, null)), "node", node);
     }
 
     public static NodeRecord task(NodeRecord record, String arrayJobId, int task) {
-        return detail(detail(record, "arrayJobId", arrayJobId), "arrayTaskId", Integer.toString(task));
+        return record.withDetails(
+                record.details().with(Fact.ARRAY_JOB_ID, arrayJobId).with(Fact.ARRAY_TASK_ID, Integer.toString(task)));
     }
 
     /** Fills in a process of a build, with as much noise in each figure as real ones have. */
@@ -90,61 +92,54 @@ public final class Samples {
     }
 
     private static final class Fixture {
+        static final Usage USAGE = new Activity(1L, 2L, 3L, 4L, 5L)
+                .usage()
+                .with(Figure.PROCESSES, 3L)
+                .with(Figure.CPUS_ALLOCATED, 4)
+                .with(Figure.THREADS_PER_CORE, 1)
+                .with(Figure.CPU_SECONDS, 7100.4)
+                .with(Figure.UNATTRIBUTED_SECONDS, 0.2)
+                .with(Figure.BUSIEST_CPUS, 2.0)
+                .with(Figure.REQUESTED_BYTES, 8L << 30)
+                .with(Figure.PEAK_BYTES, 1L << 30)
+                .with(Figure.PEAK_AT_LEAST_BYTES, 1L << 30)
+                .with(Figure.PEAK_SOURCE, PeakSource.CGROUP)
+                .with(Figure.PEAK_FINAL, true)
+                .with(Figure.CGROUP_PEAK_BYTES, 3L << 30)
+                .with(Figure.CACHE_BYTES, 2L << 30)
+                .with(Figure.SHARED_BYTES, 0L)
+                .with(Figure.PEAK_RSS_BYTES, 1L << 30)
+                .with(Figure.MEAN_PEAK_RSS_BYTES, 1L << 29)
+                .with(Figure.WASTED_BYTES, 7_500_000_000L)
+                .with(Figure.WASTED_BYTE_SECONDS, 2.7e13)
+                .with(Figure.IDLE_BYTE_SECONDS, 0.0)
+                .with(Figure.OOM_KILLS, 0L);
         static final NodeRecord RECORD = new NodeRecord(
                 1,
-                "hpc",
-                "4211",
-                0,
-                1001L,
-                null,
+                new JobIdentity("hpc", "4211", 0, 1001L, null),
                 "n1",
                 "0-3",
-                new JobDetails(
-                        "slurm", "train", "physics", "main", null, null, null, null, "n1", 1, 1, 4, null, false, false),
-                State.ENDED,
-                Outcome.COMPLETED,
-                0,
-                START,
-                START.plusSeconds(3600),
-                3600,
-                List.of(),
-                0,
-                0,
-                3L,
-                new CpuUse(4, 1, 7100.4, 0.2, 2.0),
-                new MemoryUse(
-                        8L << 30, 1L << 30, 1L << 30, PeakSource.CGROUP, true, 3L << 30, 2L << 30, 0L, 2.7e13, 0.0),
-                new Activity(1L, 2L, 3L, 4L, 5L),
-                0L,
-                null,
-                List.of(new CommandUse(
-                        "python",
-                        3,
-                        0,
-                        0,
-                        false,
-                        7100.4,
-                        3600,
-                        1L << 30,
-                        1L << 29,
-                        7_500_000_000L,
-                        2.7e13,
-                        new Activity(1L, 2L, 3L, 4L, 5L),
-                        List.of(new CommandUse.Script("train.py", 3, 7100.4, 1L << 30)),
-                        List.of(new CommandUse.PeakBand(1L << 30, 3)))),
-                List.of(new StepUse(
-                        "batch",
-                        START,
-                        START.plusSeconds(3600),
-                        3L,
-                        new StepUse.Cpu(7100.4),
-                        new StepUse.Memory(1L << 30, 3L << 30, 1L << 30, null),
-                        0L,
-                        true)),
-                new Timeline(
-                        3600.0 / 256,
-                        Collections.nCopies(256, 1L << 30),
-                        Collections.nCopies(256, 1.97),
-                        List.of(new Timeline.Series("python", Collections.nCopies(256, 1L << 30)))));
+                SampleJob.DETAILS.with(Fact.CPUS_PER_TASK, 4),
+                new Lifetime(State.ENDED, Outcome.COMPLETED, 0, START, START.plusSeconds(3600), 3600),
+                Gaps.NONE,
+                USAGE,
+                new NodeRecord.Breakdown(
+                        null,
+                        List.of(new CommandUse(
+                                "python",
+                                SampleJob.command(3, 7100.4, 3600, 1L << 30).with(USAGE),
+                                List.of(new CommandUse.Script("train.py", 3, 7100.4, 1L << 30)),
+                                List.of(new CommandUse.PeakBand(1L << 30, 3)))),
+                        List.of(new StepUse(
+                                "batch",
+                                START,
+                                START.plusSeconds(3600),
+                                USAGE.with(Figure.REQUESTED_BYTES, null),
+                                true)),
+                        new Timeline(
+                                3600.0 / 256,
+                                Collections.nCopies(256, 1L << 30),
+                                Collections.nCopies(256, 1.97),
+                                List.of(new Timeline.Series("python", Collections.nCopies(256, 1L << 30))))));
     }
 }

@@ -9,6 +9,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.jobtally.model.Fact;
+import org.jobtally.model.JobDetails;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.store.Viewer;
@@ -26,7 +28,8 @@ class StoreSourceTest {
         store(Samples.record("104", "n1", 1001));
         store(Samples.record("104", "n2", 1001));
         store(job("1040"));
-        store(Samples.detail(Samples.detail(job("201"), "hetJobId", "200"), "hetJobOffset", 1));
+        store(job("201")
+                .withDetails(JobDetails.of("slurm").with(Fact.HET_JOB_ID, "200").with(Fact.HET_JOB_OFFSET, 1)));
         store(job("77.pbs-server"));
         store(job("fAbCdEf"));
 

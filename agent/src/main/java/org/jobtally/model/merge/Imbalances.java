@@ -12,17 +12,17 @@ import org.jobtally.support.Durations;
 import org.jobtally.support.Sizes;
 
 /** Points out nodes that did much less than others. */
-final class Balance {
+final class Imbalances {
     private static final double UNEVEN_RATIO = 2;
     private static final double IDLE_SHARE = 0.01;
     private static final long LEAST_GAP_BYTES = 64 * Sizes.MIB;
     private static final double LEAST_GAP_SECONDS = 1;
 
-    private Balance() {}
+    private Imbalances() {}
 
-    static List<String> imbalances(List<NodeRecord> nodes) {
+    static List<String> of(List<NodeRecord> nodes) {
         List<String> found = new ArrayList<>();
-        List<NodeRecord> byPeak = sorted(nodes, node -> node.memory().peakBytes() != null, Balance::peakBytes);
+        List<NodeRecord> byPeak = sorted(nodes, node -> node.memory().peakBytes() != null, Imbalances::peakBytes);
         if (byPeak.size() > 1) {
             NodeRecord least = byPeak.get(0);
             NodeRecord most = byPeak.get(byPeak.size() - 1);
@@ -32,7 +32,7 @@ final class Balance {
                         + least.node() + " only " + Sizes.format(peakBytes(least)) + ".");
             }
         }
-        List<NodeRecord> byCpu = sorted(nodes, node -> node.cpu().seconds() != null, Balance::secondsPerCpu);
+        List<NodeRecord> byCpu = sorted(nodes, node -> node.cpu().seconds() != null, Imbalances::secondsPerCpu);
         if (byCpu.size() > 1) {
             NodeRecord least = byCpu.get(0);
             NodeRecord most = byCpu.get(byCpu.size() - 1);
