@@ -15,7 +15,6 @@ import java.util.Set;
 
 /** The user who runs this command. */
 record Caller(long uid, Set<Long> gids) {
-    private static final int SETGID_BIT = 02000;
 
     static Caller self() {
         long uid = -1;
@@ -48,12 +47,6 @@ record Caller(long uid, Set<Long> gids) {
         } catch (IOException e) {
             return false;
         }
-    }
-
-    /** Whether the directory hands its group down to what is made in it, and the caller is of that group. */
-    boolean isInInheritedGroupOf(Path directory) {
-        return (attribute(directory, "unix:mode").orElse(0L) & SETGID_BIT) != 0
-                && attribute(directory, "unix:gid").filter(gids::contains).isPresent();
     }
 
     boolean owns(Path file) {

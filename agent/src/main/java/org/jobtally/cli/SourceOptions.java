@@ -44,6 +44,7 @@ final class SourceOptions {
     boolean help;
 
     private @Nullable Config config;
+    private @Nullable ArchiveSource archive;
 
     /** Every place that applies, as one source. */
     JobSource open() {
@@ -63,7 +64,8 @@ final class SourceOptions {
         }
         int agentFirstAt = sources.size();
         if (archiveDir != null || bySite) {
-            site.get(SiteKeys.ARCHIVE_DIR).ifPresent(directory -> sources.add(new ArchiveSource(directory)));
+            archive = site.get(SiteKeys.ARCHIVE_DIR).map(ArchiveSource::new).orElse(null);
+            Optional.ofNullable(archive).ifPresent(sources::add);
         }
         Path state = site.get(SiteKeys.STATE_DIR);
         boolean readsState = stateDir != null
@@ -82,15 +84,13 @@ final class SourceOptions {
         return Sources.ofCommand(sources, Log::warn);
     }
 
-    /** This narrows the search, and grants nothing: file modes and the agent do the checking. */
+    /** After {@link #open}. This narrows the search, and grants nothing: file modes and the agent do the checking. */
     Viewer viewer() {
         Caller caller = Caller.self();
         boolean seesAll = caller.uid() == 0
                 || stateDir != null
                 || config().get(SiteKeys.ADMIN_GROUP).filter(caller::isIn).isPresent()
-                || config().get(SiteKeys.ARCHIVE_DIR)
-                        .filter(caller::isInInheritedGroupOf)
-                        .isPresent();
+                || (archive != null && archive.isSharedWith(caller.uid(), caller.gids()));
         return new Viewer(caller.uid(), seesAll);
     }
 

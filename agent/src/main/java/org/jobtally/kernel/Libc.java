@@ -15,6 +15,7 @@ public final class Libc {
 
     static final boolean X86_64 = Platform.getNativePlatform().getCPU() == Platform.CPU.X86_64;
 
+    public static final int O_NOFOLLOW = X86_64 ? 0x20000 : 0x8000;
     private static final int O_NONBLOCK = 0x800;
     private static final int O_CLOEXEC = 0x80000;
     private static final int EINTR = 4;

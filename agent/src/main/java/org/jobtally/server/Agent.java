@@ -109,6 +109,7 @@ public final class Agent {
         if (settings.archive().isPresent()) {
             Archive archive = sinks.add(Archive.start(settings.archive().get()));
             recorder.onStored(archive::add);
+            recorder.fallBackOn(archive::put);
             archive.publishRunning(loop.executor(), collector::jobs, TaskRows::of);
             health.of(archive);
         }

@@ -75,6 +75,7 @@ final class RunningJobs implements JobSource {
 
     void records(Viewer viewer, Consumer<NodeRecord> records) throws IOException {
         read(select(null, viewer), job -> job.snapshot(false), records);
+        recorder.unsaved().stream().filter(viewer::sees).forEach(records);
     }
 
     /** Gives those whose figures may have moved since the last call. */

@@ -82,7 +82,7 @@ public final class RetryingTask {
         try {
             work.run();
             if (problem != null) {
-                Log.info("over now: " + problem);
+                Log.info("recovered from: " + problem);
             }
             problem = null;
             pauseMillis = FIRST_PAUSE_MILLIS;

@@ -14,9 +14,9 @@ import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.ProcessFigures;
+import org.jobtally.store.local.RecordDirectory;
 import org.jobtally.store.local.RecordNames;
 import org.jobtally.store.local.RowWriter;
-import org.jobtally.store.local.Shelf;
 import org.jobtally.store.local.StateLayout;
 import org.jobtally.support.Json;
 import org.jobtally.testing.Checkout;
@@ -48,15 +48,15 @@ class ReadingCommandsIT {
 
     private static void store(SampleJob job) throws IOException {
         NodeRecord record = job.record();
-        Shelf shelf = new StateLayout(state).shelf();
+        RecordDirectory records = new StateLayout(state).records();
         String stem = RecordNames.stem(record);
-        Files.createDirectories(shelf.bucket(stem));
-        Files.write(shelf.path(stem + RecordNames.RECORD), Json.toLine(record));
+        Files.createDirectories(records.bucket(stem));
+        Files.write(records.path(stem + RecordNames.RECORD), Json.toLine(record));
         for (String member : RecordNames.members(record)) {
-            Files.createDirectories(shelf.bucket(member));
-            Files.createFile(shelf.path(member));
+            Files.createDirectories(records.bucket(member));
+            Files.createFile(records.path(member));
         }
-        RowWriter rows = new RowWriter(shelf.path(stem + RecordNames.ROWS));
+        RowWriter rows = new RowWriter(records.path(stem + RecordNames.ROWS));
         ProcessFigures process = new ProcessFigures();
         process.command = "python";
         process.step = record.steps().get(0).step();

@@ -6,12 +6,16 @@ import static org.jobtally.faults.FaultNode.USER;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jobtally.faults.FaultNode.Job;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.store.archive.ArchiveSource;
 import org.jobtally.store.local.Found;
+import org.jobtally.store.local.Samples;
 import org.jobtally.store.local.StoreSource;
 import org.jobtally.testing.Agent;
 import org.jobtally.testing.Checkout;
@@ -48,6 +52,91 @@ class DiskFaultsIT extends FaultCase {
             Shell.await("the warning", () -> node.agent.log().contains("Read-only file system"));
             inMounts("umount --lazy $0", node.state);
             node.assertUnharmed(duringReadOnly);
+        }
+    }
+
+    @Test
+    void aStopWithTheStateDiskFullPutsEndedJobsInTheArchive() throws Exception {
+        Path disk = directory.resolve("disk");
+        try (FaultNode node = new FaultNode(directory, mount(disk))) {
+            Job job = node.start(USER, node.ordinaryScript());
+            inMounts("! cat /dev/zero >$0/ballast", disk);
+            node.finish(job);
+
+            assertThat(node.agent.stop()).isZero();
+            node.assertUnharmed(job);
+
+            // The next agent has only an old checkpoint of it, which must not replace the whole record.
+            inMounts("rm $0/ballast", disk);
+            node.agent.restart();
+            node.assertUnharmed(node.runOrdinary());
+            node.awaitMetric("archive_waiting_jobs", waiting -> waiting == 0);
+            node.assertUnharmed(job);
+        }
+    }
+
+    @Test
+    void aStopThatLosesJobsNamesThemAndFails() throws Exception {
+        Path disk = directory.resolve("disk");
+        try (FaultNode node = new FaultNode(directory, mount(disk))) {
+            Shell.await("the archive", () -> Files.exists(node.archive));
+            inMounts("! cat /dev/zero >$0/ballast", disk);
+            inMounts("mount --bind -o ro $0 $0", node.archive);
+            node.runOrdinary();
+            node.runOrdinary();
+
+            assertThat(node.agent.stop()).isEqualTo(1);
+            assertThat(node.agent.log()).contains("are lost: 1, 2");
+        }
+    }
+
+    @Test
+    void aHungArchiveIsAnErrorForCommandsAndForALoginNodesAgent() throws Exception {
+        Needs.programs("cc");
+        Path archive = Files.createDirectories(directory.resolve("archive/0/0"))
+                .getParent()
+                .getParent();
+        List<String> injectable = FaultNode.injectable(directory);
+        try (Agent login = Agent.through(injectable, "collect = false", "--archive-dir", archive)) {
+            Files.writeString(directory.resolve("hang"), archive.toString());
+
+            List<CompletableFuture<Shell.Result>> commands = Stream.of(
+                            List.of("report", "1", "--archive-dir", archive),
+                            List.of("waste", "--archive-dir", archive),
+                            List.of("report", "1", "--socket", login.socket()))
+                    .map(words -> Stream.of(injectable, List.of(Checkout.LAUNCHER), words)
+                            .flatMap(List::stream)
+                            .toArray())
+                    .map(words ->
+                            CompletableFuture.supplyAsync(() -> Shell.run(words), task -> new Thread(task).start()))
+                    .toList();
+
+            for (CompletableFuture<Shell.Result> command : commands) {
+                assertThat(command.join().status()).isEqualTo(1);
+                assertThat(command.join().err()).contains("the archive " + archive + " does not answer");
+            }
+            Files.delete(directory.resolve("hang"));
+            Shell.await(
+                    "the agent to read again",
+                    () -> Shell.run(Checkout.LAUNCHER, "waste", "--socket", login.socket())
+                                    .status()
+                            == 0);
+        }
+    }
+
+    @Test
+    void aDamagedFileOfRowsIsNamedThroughTheSocket() throws Exception {
+        try (Agent agent = Agent.start()) {
+            Path rows = Samples.store(agent.stateDir(), Samples.record("7", "n1", USER), 3000)
+                    .rowsFile();
+            Files.writeString(rows, "damage", StandardOpenOption.APPEND);
+
+            Shell.Result result =
+                    Shell.run(Checkout.LAUNCHER, "processes", "7", "--format=json", "--socket", agent.socket());
+
+            assertThat(result.status()).isEqualTo(1);
+            assertThat(result.err()).contains(rows + ": no frame starts here");
+            assertThat(result.out()).hasLineCount(3000);
         }
     }
 

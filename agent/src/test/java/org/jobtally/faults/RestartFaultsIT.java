@@ -26,6 +26,10 @@ import org.jobtally.store.local.DiskFiles;
 import org.jobtally.store.local.Found;
 import org.jobtally.store.local.RecordNames;
 import org.jobtally.store.local.StoreSource;
+import org.jobtally.testing.Agent;
+import org.jobtally.testing.Checkout;
+import org.jobtally.testing.HandMadeJobs;
+import org.jobtally.testing.Needs;
 import org.jobtally.testing.Shell;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,6 +70,35 @@ class RestartFaultsIT extends FaultCase {
 
             assertThat(node.archived(lasting).incompleteReasons()).anyMatch(why -> why.contains("not listening"));
             assertStored(node, stream.get());
+        }
+    }
+
+    @Test
+    void whatTheSummaryPrintedSurvivesAKill() throws Exception {
+        Needs.programs("curl");
+        Path workload = Files.copy(Checkout.program("workload"), directory.resolve("workload"));
+        Path hook = Files.copy(Checkout.ROOT.resolve("deploy/slurm/task-epilog"), directory.resolve("task-epilog"));
+        Path output = Files.createFile(directory.resolve("output"));
+        Files.setAttribute(output, "unix:uid", USER);
+        try (HandMadeJobs jobs = new HandMadeJobs();
+                Agent agent = Agent.start("--cgroup-root", jobs.root())) {
+            // As under Slurm, the hook runs in the job's cgroup once the script has ended.
+            HandMadeJobs.Job job = jobs.start(
+                    1,
+                    USER,
+                    1L << 30,
+                    "read; " + workload + " storm 100; { while [ -e /proc/$$ ]; do read -t 0.05; done; JOBTALLY_SOCKET="
+                            + agent.socket() + " " + hook + " 2>" + output + "; read; } <&0 & read -t 0.01");
+            agent.awaitReport("1", "running");
+            job.sendLine();
+            Shell.await("the summary", () -> Files.readString(output).contains("workload"));
+
+            agent.kill();
+            job.finish();
+            agent.restart();
+
+            assertThat(agent.awaitReport("1", "ended").path("processes").asInt())
+                    .isGreaterThanOrEqualTo(102);
         }
     }
 

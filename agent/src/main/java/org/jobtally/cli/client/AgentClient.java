@@ -18,9 +18,9 @@ import org.jobtally.support.SafeText;
  * Requests on the agent's unix socket, one connection each. An absent agent is a {@link ConnectException}, and an
  * error status an {@link AgentRefusal}.
  *
- * @param patience the longest silence to wait through
+ * @param timeout the longest silence to wait through
  */
-public record AgentClient(Path socket, Duration patience) {
+public record AgentClient(Path socket, Duration timeout) {
     private static final int MAX_REFUSAL_BYTES = 4096;
 
     public AgentClient(Path socket) {
@@ -54,7 +54,7 @@ public record AgentClient(Path socket, Duration patience) {
     }
 
     private InputStream send(String method, String target, String form) throws IOException {
-        SocketStream stream = new SocketStream(patience);
+        SocketStream stream = new SocketStream(timeout);
         try {
             connect(stream);
             offer(

@@ -17,10 +17,10 @@ import org.jobtally.support.Durations;
 final class SocketStream extends InputStream {
     private final SocketChannel channel;
     private final Selector selector;
-    private final Duration patience;
+    private final Duration timeout;
 
-    SocketStream(Duration patience) throws IOException {
-        this.patience = patience;
+    SocketStream(Duration timeout) throws IOException {
+        this.timeout = timeout;
         channel = SocketChannel.open(StandardProtocolFamily.UNIX);
         selector = Selector.open();
     }
@@ -67,9 +67,9 @@ final class SocketStream extends InputStream {
 
     private void await(int operation) throws IOException {
         channel.register(selector, operation);
-        if (selector.select(patience.toMillis()) == 0) {
+        if (selector.select(timeout.toMillis()) == 0) {
             throw new SocketTimeoutException(
-                    "the agent did not answer within " + Durations.format(patience.toMillis() / 1e3));
+                    "the agent did not answer within " + Durations.format(timeout.toMillis() / 1e3));
         }
         selector.selectedKeys().clear();
     }

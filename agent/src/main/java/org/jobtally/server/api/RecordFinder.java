@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -45,23 +46,14 @@ final class RecordFinder {
             return known;
         }
         Map<Which, NodeRecord> found = new HashMap<>();
-        source.find(id, viewer, new Findings() {
-            @Override
-            public void record(NodeRecord record) {
-                Which which = new Which(record.jobId(), record.node(), record.start());
-                if (found.size() < MAX_RECORDS || which.equals(wanted)) {
-                    found.put(
-                            which,
-                            record.withBreakdown(
-                                    new NodeRecord.Breakdown(record.oomVictim(), List.of(), List.of(), null)));
-                }
+        Consumer<NodeRecord> keep = record -> {
+            Which which = new Which(record.jobId(), record.node(), record.start());
+            if (found.size() < MAX_RECORDS || which.equals(wanted)) {
+                found.put(which, record.withBreakdown(new NodeRecord.Breakdown(null, List.of(), List.of(), null)));
             }
-
-            @Override
-            public void problem(String message) {
-                // The client had these with the records.
-            }
-        });
+        };
+        // The client had the problems with the records.
+        source.find(id, viewer, Findings.of(keep, problem -> {}));
         if (found.size() > 1) {
             remember(new Search(viewer, id, System.nanoTime(), found));
         }

@@ -11,23 +11,22 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.TaskRow;
+import org.jobtally.store.RetryingTask;
 import org.jobtally.store.local.DiskFiles;
+import org.jobtally.store.local.RecordDirectory;
 import org.jobtally.store.local.RecordNames;
 import org.jobtally.store.local.RetentionClock;
-import org.jobtally.store.local.Retry;
-import org.jobtally.store.local.Shelf;
 import org.jobtally.store.local.StateLayout;
 import org.jobtally.store.local.StoredJob;
 import org.jobtally.support.Log;
@@ -45,21 +44,21 @@ public final class Archive implements AutoCloseable {
 
     private final ArchiveSettings settings;
     private final Path outbox;
-    private final Shelf store;
+    private final RecordDirectory store;
     private final ArchiveWriter writer;
     private final ArchivePruner pruner;
-    private final WorkerPool lane = new WorkerPool("archive", 1, 4);
+    private final WorkerPool thread = new WorkerPool("archive", 1, 4);
     private final WorkerPool pruning = new WorkerPool("archive-prune", 1, 1);
-    private final Retry retry = new Retry(Duration.ofSeconds(2), Duration.ofMinutes(5), this::retryNow);
-    private final AtomicBoolean queued = new AtomicBoolean();
-    /** The users whose last copy failed. They wait for the retry, and hold up no one else. */
-    private final Set<String> refusedUids = ConcurrentHashMap.newKeySet();
-
+    private final RetryingTask copying = new RetryingTask(
+            "records are kept on this node and tried again", thread, Duration.ofMinutes(5), this::copyAll);
     private final AtomicLong waiting = new AtomicLong();
     private final AtomicLong published = new AtomicLong();
-    private final AtomicLong failures = new AtomicLong();
+
     private final AtomicLong dropped = new AtomicLong();
-    private volatile long progressNanos = System.nanoTime();
+
+    /** When the copy under way began; null between copies. */
+    private volatile @Nullable Long busySinceNanos;
+
     private volatile boolean closed;
 
     /**
@@ -74,7 +73,7 @@ public final class Archive implements AutoCloseable {
         this.settings = settings;
         StateLayout layout = new StateLayout(settings.stateDir());
         outbox = layout.outbox();
-        store = layout.shelf();
+        store = layout.records();
         writer = new ArchiveWriter(settings);
         pruner = new ArchivePruner(settings, new RetentionClock(Instant::now));
     }
@@ -84,8 +83,8 @@ public final class Archive implements AutoCloseable {
         Archive archive = new Archive(settings);
         Files.createDirectories(archive.outbox, DiskFiles.PRIVATE_DIRECTORY);
         DiskFiles.list(archive.outbox, name -> archive.waiting.addAndGet(name.equals(REACHED) ? 0 : 1));
-        archive.lane.execute(archive::createOnFirstUse);
-        archive.wake();
+        archive.thread.execute(archive::createOnFirstUse);
+        archive.copying.runNow();
         return archive;
     }
 
@@ -93,7 +92,7 @@ public final class Archive implements AutoCloseable {
     public void add(StoredJob job) {
         NodeRecord record = job.record();
         try {
-            Files.createFile(outbox.resolve(UserShelf.uidOf(record) + "," + RecordNames.stem(record)));
+            Files.createFile(outbox.resolve(UserDirectory.uidOf(record) + "," + RecordNames.stem(record)));
             waiting.incrementAndGet();
             DiskFiles.sync(outbox);
         } catch (FileAlreadyExistsException e) {
@@ -101,7 +100,21 @@ public final class Archive implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException("cannot write in " + outbox + ": " + DiskFiles.cause(e), e);
         }
-        wake();
+        copying.runNow();
+        Long since = busySinceNanos;
+        if (since != null && System.nanoTime() - since > STUCK_NANOS) {
+            Log.warn("the archive " + settings.root() + " does not answer; records are kept on this node meanwhile");
+        }
+    }
+
+    /** For {@code Recorder.fallBackOn}: writes at once, with no help from the state directory. Rows go if they can. */
+    public void put(NodeRecord record, DiskFiles.Content rows) throws IOException {
+        try {
+            writer.putEnded(record, settings.processRows() ? rows : null);
+        } catch (IOException e) {
+            writer.putEnded(record, null);
+            Log.error("the process rows of job " + record.jobId() + " are lost: " + DiskFiles.cause(e));
+        }
     }
 
     /**
@@ -120,25 +133,24 @@ public final class Archive implements AutoCloseable {
     }
 
     public Counters counters() {
-        return new Counters(Math.max(0, waiting.get()), published.get(), failures.get(), dropped.get());
+        return new Counters(Math.max(0, waiting.get()), published.get(), copying.failures(), dropped.get());
     }
 
     /** Gives the copies under way a few seconds; the rest stay in the outbox. */
     @Override
     public void close() {
-        lane.close(Duration.ofSeconds(3));
+        thread.close(Duration.ofSeconds(3));
         closed = true;
         pruning.close(Duration.ofMillis(500));
     }
 
     /** Completes when the figures are written or given up; the next round replaces them anyway. */
     CompletableFuture<Boolean> putRunning(LiveJob job) {
-        return lane.call(() -> {
+        return thread.call(() -> {
                     writer.putRunning(job);
                     return true;
                 })
                 .exceptionally(e -> {
-                    failures.incrementAndGet();
                     Log.warn("cannot publish running jobs in " + settings.root() + ": " + DiskFiles.cause(e));
                     return false;
                 });
@@ -154,76 +166,59 @@ public final class Archive implements AutoCloseable {
         }
     }
 
-    private void retryNow() {
-        refusedUids.clear();
-        wake();
-    }
-
-    private void wake() {
-        if (queued.compareAndSet(false, true)) {
-            progressNanos = System.nanoTime();
-            if (!lane.offer(this::copyAll)) {
-                queued.set(false);
-            }
-        } else if (System.nanoTime() - progressNanos > STUCK_NANOS) {
-            Log.warn("the archive " + settings.root() + " does not answer; records are kept on this node meanwhile");
-        }
-    }
-
-    private void copyAll() {
-        queued.set(false);
+    /** A user whose copy fails is left until the next round, and holds up no one else. */
+    private void copyAll() throws IOException {
         long before = published.get();
-        try {
-            DiskFiles.list(outbox, name -> {
-                String[] uidAndStem = name.split(",", 2);
-                if (uidAndStem.length == 2 && !closed) {
-                    copy(outbox.resolve(name), uidAndStem[0], uidAndStem[1]);
-                }
-            });
-            if (published.get() > before) {
-                pruning.offer(this::prune);
-                if (!Files.exists(outbox.resolve(REACHED))) {
-                    Files.createFile(outbox.resolve(REACHED));
-                }
+        Map<String, IOException> failedUids = new TreeMap<>();
+        DiskFiles.list(outbox, name -> {
+            String[] uidAndStem = name.split(",", 2);
+            if (uidAndStem.length < 2 || closed) {
+                return;
             }
-        } catch (IOException e) {
-            Log.warn("cannot work through " + outbox + ": " + DiskFiles.cause(e));
-            retry.failed();
-            return;
+            busySinceNanos = System.nanoTime();
+            try {
+                if (!failedUids.containsKey(uidAndStem[0])
+                        || !Files.exists(store.path(uidAndStem[1] + RecordNames.RECORD))) {
+                    AtomicLong outcome = copy(uidAndStem[1]) ? published : dropped;
+                    Files.delete(outbox.resolve(name));
+                    waiting.decrementAndGet();
+                    outcome.incrementAndGet();
+                }
+            } catch (IOException e) {
+                failedUids.put(uidAndStem[0], e);
+            } finally {
+                busySinceNanos = null;
+            }
+        });
+        if (published.get() > before) {
+            pruning.offer(this::prune);
+            if (!Files.exists(outbox.resolve(REACHED))) {
+                Files.createFile(outbox.resolve(REACHED));
+            }
         }
-        if (waiting.get() <= 0) {
-            retry.succeeded();
+        if (!failedUids.isEmpty()) {
+            throw new IOException("cannot copy the records of uid " + String.join(", ", failedUids.keySet())
+                    + " to the archive " + settings.root() + ": "
+                    + DiskFiles.cause(failedUids.values().iterator().next()));
         }
     }
 
-    private void copy(Path note, String uid, String stem) throws IOException {
-        progressNanos = System.nanoTime();
-        String name = stem + RecordNames.RECORD;
-        if (refusedUids.contains(uid) && Files.exists(store.path(name))) {
-            return;
-        }
+    /** False if the store no longer has the record. */
+    private boolean copy(String stem) throws IOException {
         NodeRecord record;
         try {
-            record = store.record(name);
+            record = store.record(stem + RecordNames.RECORD);
         } catch (IOException e) {
             if (e instanceof FileSystemException && !(e instanceof NoSuchFileException)) {
                 throw e; // The disk's fault, which may pass, and not the record's.
             }
-            Log.warn(store.path(name) + " never reached the archive: " + DiskFiles.cause(e));
-            strikeOff(note, dropped);
-            return;
+            Log.error(store.path(stem + RecordNames.RECORD) + " never reached the archive: " + DiskFiles.cause(e));
+            return false;
         }
         try (FileChannel rows = openRows(stem)) {
-            writer.putEnded(record, rows);
-        } catch (IOException e) {
-            failures.incrementAndGet();
-            refusedUids.add(uid);
-            Log.warn("cannot copy the records of uid " + uid + " to the archive " + settings.root() + ": "
-                    + DiskFiles.cause(e) + "; they are kept on this node and tried again");
-            retry.failed();
-            return;
+            writer.putEnded(record, rows == null ? null : out -> DiskFiles.copy(rows, rows.size(), out));
         }
-        strikeOff(note, published);
+        return true;
     }
 
     private @Nullable FileChannel openRows(String stem) throws IOException {
@@ -232,12 +227,6 @@ public final class Archive implements AutoCloseable {
         } catch (NoSuchFileException e) {
             return null; // Retention took them; the record is still worth having.
         }
-    }
-
-    private void strikeOff(Path note, AtomicLong outcome) throws IOException {
-        Files.delete(note);
-        waiting.decrementAndGet();
-        outcome.incrementAndGet();
     }
 
     private void prune() {

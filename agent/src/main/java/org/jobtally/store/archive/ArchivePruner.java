@@ -2,12 +2,15 @@ package org.jobtally.store.archive;
 
 import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jobtally.store.local.DiskFiles;
@@ -20,6 +23,7 @@ import org.jobtally.support.Log;
  * work, so the cost to the file server does not grow with the number of nodes.
  */
 final class ArchivePruner {
+    /** Then the day and a random suffix. Only a file that an agent made counts, since users may write here too. */
     private static final String LEASE = ".pruned-";
 
     private final Path root;
@@ -41,23 +45,38 @@ final class ArchivePruner {
             return;
         }
         lastDay = day;
-        String leaseName = LEASE + day;
-        Path lease = root.resolve(leaseName);
-        try {
-            Files.createFile(lease);
-        } catch (FileAlreadyExistsException e) {
+        Path lease = Files.createFile(root.resolve(LEASE + day + UserDirectory.randomSuffix()));
+        // The file server says who agents are: root, or whom it squashes root to.
+        long agents = OwnerAccess.uidOf(lease);
+        List<Path> leases = new ArrayList<>();
+        DiskFiles.list(root, name -> {
+            try {
+                if (name.startsWith(LEASE)
+                        && OwnerAccess.uidOf(root.resolve(name), LinkOption.NOFOLLOW_LINKS) == agents) {
+                    leases.add(root.resolve(name));
+                }
+            } catch (NoSuchFileException e) {
+                // Another node has withdrawn its own.
+            }
+        });
+        leases.remove(lease);
+        if (leases.stream()
+                .anyMatch(other ->
+                        other.toString().startsWith(root.resolve(LEASE + day).toString()))) {
+            Files.delete(lease);
             return;
+        }
+        for (Path old : leases) {
+            expire(old, now.minus(Duration.ofDays(2)), FileAccess.DIRECT);
         }
         // The file server's time too, so that one node with a wrong clock cannot empty the archive.
         Instant server = Files.getLastModifiedTime(lease).toInstant();
         Instant cutoff = (server.isBefore(now) ? server : now).minus(maxAge);
         DiskFiles.list(root, name -> {
-            Long uid = UserShelf.uidOf(name);
+            Long uid = UserDirectory.uidOf(name);
             try {
                 if (uid != null) {
-                    pruneUser(uid, cutoff);
-                } else if (name.startsWith(LEASE) && !name.equals(leaseName)) {
-                    expire(root.resolve(name), now.minus(Duration.ofDays(2)), FileAccess.DIRECT);
+                    pruneUser(new UserDirectory(root.resolve(name), uid, OwnerAccess.of(uid)), cutoff);
                 }
             } catch (IOException e) {
                 Log.warn("cannot remove old files from " + root.resolve(name) + ": " + DiskFiles.cause(e));
@@ -65,17 +84,14 @@ final class ArchivePruner {
         });
     }
 
-    private void pruneUser(long uid, Instant cutoff) throws IOException {
-        Path directory = UserShelf.directory(root, uid);
-        FileAccess owner = Impersonation.of(uid);
-        if (!owner.call(() -> UserShelf.isOwnDirectory(directory, uid))) {
+    private static void pruneUser(UserDirectory user, Instant cutoff) throws IOException {
+        if (!user.isOwn()) {
             return;
         }
-        DiskFiles.list(directory, owner, name -> {
-            Path bucket = directory.resolve(name);
-            BasicFileAttributes found = owner.attributes(bucket);
+        DiskFiles.list(user.path, user.access, name -> {
+            BasicFileAttributes found = user.access.attributes(user.path.resolve(name));
             if (found != null && found.isDirectory()) {
-                pruneBucket(bucket, cutoff, owner);
+                pruneBucket(user.path.resolve(name), cutoff, user.access);
             }
         });
     }

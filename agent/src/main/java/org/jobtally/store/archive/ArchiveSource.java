@@ -2,13 +2,18 @@ package org.jobtally.store.archive;
 
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -19,26 +24,29 @@ import org.jobtally.model.merge.Findings;
 import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Viewer;
+import org.jobtally.store.WasteTable;
 import org.jobtally.store.local.DiskFiles;
+import org.jobtally.store.local.ReadTimeout;
+import org.jobtally.store.local.RecordDirectory;
 import org.jobtally.store.local.RecordNames;
 import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs in the archive: the ended ones, and the running ones where nodes publish those. */
 public final class ArchiveSource implements JobSource {
+    /** How long the file server may be silent before a read fails. */
+    private static final int TIMEOUT_SECONDS = 10;
+
     private final Path root;
+    private final ReadTimeout timeout;
 
-    private interface ShelfVisitor {
-        void visit(UserShelf user) throws IOException;
-    }
-
-    private interface FileReader<T> {
-        @Nullable
-        T read(String name) throws IOException;
+    private interface DirectoryVisitor {
+        void visit(UserDirectory user) throws IOException;
     }
 
     public ArchiveSource(Path root) {
         this.root = root;
+        this.timeout = new ReadTimeout(location(), TIMEOUT_SECONDS);
     }
 
     @Override
@@ -46,37 +54,56 @@ public final class ArchiveSource implements JobSource {
         return "the archive " + root;
     }
 
+    /** Whether the archive hands one of these groups down to its files. If it cannot tell, the next read says why. */
+    public boolean isSharedWith(long uid, Collection<Long> gids) {
+        List<Map<String, Object>> found = new ArrayList<>();
+        try {
+            timeout.<Map<String, Object>>stream(
+                    new Viewer(uid, false),
+                    found::add,
+                    sink -> sink.accept(Files.readAttributes(root, "unix:mode,gid")));
+        } catch (IOException e) {
+            return false;
+        }
+        return found.get(0).get("mode") instanceof Integer mode
+                && (mode & ArchiveWriter.SET_GROUP_ID) != 0
+                && found.get(0).get("gid") instanceof Integer gid
+                && gids.contains(Integer.toUnsignedLong(gid));
+    }
+
     @Override
     public void find(JobId id, Viewer viewer, Findings findings) throws IOException {
-        forEachShelf(
+        timeout.search(
                 viewer,
-                findings::problem,
-                user -> user.shelf.find(id, name -> {
-                    NodeRecord record = null;
-                    if (name.endsWith(RecordNames.RECORD)) {
-                        record = read(user, name, user::ended, findings::problem);
-                    } else if (name.endsWith(RecordNames.LIVE)) {
-                        LiveJob live = read(user, name, user::running, findings::problem);
-                        record = live == null ? null : live.record();
-                    }
-                    if (record != null && id.matches(record) && viewer.sees(record)) {
-                        findings.record(record);
-                    }
-                }));
+                findings,
+                found -> forEachUser(
+                        viewer,
+                        null,
+                        found::problem,
+                        user -> user.records.find(
+                                id,
+                                name -> ended(user, name, found::problem)
+                                        .or(() -> running(user, name, found::problem)
+                                                .map(LiveJob::record))
+                                        .filter(record -> id.matches(record) && viewer.sees(record))
+                                        .ifPresent(found::record))));
     }
 
     @Override
     public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
-        forEachShelf(
-                viewer,
-                findings::problem,
-                user -> user.shelf.walk(filter.since(), name -> {
-                    NodeRecord record =
-                            name.endsWith(RecordNames.RECORD) ? read(user, name, user::ended, findings::problem) : null;
-                    if (record != null && viewer.sees(record) && filter.matches(record)) {
-                        findings.record(record);
-                    }
-                }));
+        timeout.search(viewer, findings, found -> {
+            Set<Long> misowned = forEachUser(
+                    viewer,
+                    filter.uid(),
+                    found::problem,
+                    user -> user.records.walk(
+                            filter.since(),
+                            name -> ended(user, name, found::problem)
+                                    .filter(record -> filter.matches(record) && viewer.sees(record))
+                                    .ifPresent(found::record)));
+            misowned.forEach(uid -> found.problem(
+                    root.resolve(uid.toString()) + " was skipped: it is not a directory that uid " + uid + " owns"));
+        });
     }
 
     @Override
@@ -88,71 +115,85 @@ public final class ArchiveSource implements JobSource {
             throw new IOException("job " + record.jobId() + " still runs on " + record.node()
                     + ", so its process rows are not yet in the archive; ask on that node");
         }
-        // Rows name no owner that could be checked, so even for an admin they are read as the record's.
-        long uid = UserShelf.uidOf(record);
-        new UserShelf(root, uid, Impersonation.of(uid)).shelf.rows(record, rows);
+        timeout.stream(viewer, rows, sink -> {
+            List<RecordDirectory> places = new ArrayList<>();
+            forEachUser(viewer, UserDirectory.uidOf(record), Log::warn, user -> places.add(user.records));
+            RecordDirectory.rows(places, record, location(), sink);
+        });
     }
 
     @Override
     public void tasks(@Nullable JobId id, Viewer viewer, Consumer<TaskRow> rows) throws IOException {
-        forEachShelf(viewer, Log::warn, user -> {
-            DiskFiles.Visitor reader = name -> {
-                LiveJob live = name.endsWith(RecordNames.LIVE) ? read(user, name, user::running, Log::warn) : null;
-                if (live != null && viewer.sees(live.record()) && (id == null || id.matches(live.record()))) {
-                    live.tasks().forEach(rows);
-                }
-            };
-            if (id != null) {
-                user.shelf.find(id, reader);
-            } else {
-                user.shelf.walk(Instant.now(), reader);
-            }
-        });
+        timeout.stream(
+                viewer,
+                rows,
+                sink -> forEachUser(viewer, null, Log::warn, user -> {
+                    DiskFiles.Visitor reader = name -> running(user, name, Log::warn)
+                            .filter(live -> viewer.sees(live.record()) && (id == null || id.matches(live.record())))
+                            .ifPresent(live -> live.tasks().forEach(sink));
+                    if (id != null) {
+                        user.records.find(id, reader);
+                    } else {
+                        user.records.walk(Instant.now(), reader);
+                    }
+                }));
     }
 
-    private void forEachShelf(Viewer viewer, Consumer<String> problems, ShelfVisitor visitor) throws IOException {
-        List<Long> uids = new ArrayList<>();
-        try {
-            if (!Files.isDirectory(root)) {
-                throw new NoSuchFileException(root.toString());
-            }
-            if (viewer.seesAll()) {
-                DiskFiles.list(
-                        root, name -> Optional.ofNullable(UserShelf.uidOf(name)).ifPresent(uids::add));
-            } else {
-                uids.add(viewer.uid());
-            }
-        } catch (IOException e) {
-            throw new IOException("cannot read " + location() + ": " + DiskFiles.cause(e), e);
+    /**
+     * Visits the directories that the viewer may see, or those of one owner. What root reads for a user, it reads as that
+     * user, so that no link of theirs shows them more than they may see.
+     *
+     * @return the first uids whose name is taken by something that is not theirs, and who have no other directory
+     */
+    private Set<Long> forEachUser(
+            Viewer viewer, @Nullable Long owner, Consumer<String> problems, DirectoryVisitor visitor)
+            throws IOException {
+        if (!Files.isDirectory(root)) {
+            throw new FileSystemException(null, null, "there is no directory " + root);
         }
-        for (long uid : uids) {
+        Set<Long> own = new HashSet<>();
+        Set<Long> misowned = new TreeSet<>();
+        DiskFiles.Visitor names = name -> {
+            Long uid = UserDirectory.uidOf(name);
+            if (uid == null || !viewer.sees(uid) || (owner != null && !owner.equals(uid))) {
+                return;
+            }
+            UserDirectory user = new UserDirectory(
+                    root.resolve(name), uid, viewer.seesAll() ? OwnerAccess.ifRefused(uid) : OwnerAccess.of(uid));
             try {
-                UserShelf user = shelfOf(uid, viewer);
-                if (user.exists()) {
+                if (user.isOwn()) {
+                    own.add(uid);
                     visitor.visit(user);
+                } else if (misowned.size() < WasteTable.MAX_PROBLEMS
+                        && name.equals(uid.toString())
+                        && user.access.attributes(user.path) != null) {
+                    misowned.add(uid);
                 }
             } catch (IOException e) {
                 // For anyone but root, a refusal is how another user's jobs stay out of sight.
-                if (!(e instanceof AccessDeniedException) || Impersonation.isPossible() || uid == Impersonation.SELF) {
-                    problems.accept(UserShelf.directory(root, uid) + " was skipped: " + DiskFiles.cause(e));
+                if (!(e instanceof AccessDeniedException) || OwnerAccess.SELF == 0 || uid == OwnerAccess.SELF) {
+                    problems.accept(user.path + " was skipped: " + DiskFiles.cause(e));
                 }
             }
+        };
+        if (viewer.seesAll() || Files.isReadable(root)) {
+            DiskFiles.list(root, names);
+        } else {
+            names.visit(Long.toString(viewer.uid()));
         }
+        misowned.removeAll(own);
+        return misowned;
     }
 
-    /** What root reads for a user, it reads as that user, so that no link of theirs shows them more than they may see. */
-    private UserShelf shelfOf(long uid, Viewer viewer) {
-        return new UserShelf(root, uid, viewer.seesAll() ? Impersonation.ifRefused(uid) : Impersonation.of(uid));
+    private static Optional<NodeRecord> ended(UserDirectory user, String name, Consumer<String> problems) {
+        return name.endsWith(RecordNames.RECORD)
+                ? user.records.tryRead(name, () -> user.ended(name), problems)
+                : Optional.empty();
     }
 
-    private static <T> @Nullable T read(UserShelf user, String name, FileReader<T> reader, Consumer<String> problems) {
-        try {
-            return reader.read(name);
-        } catch (NoSuchFileException e) {
-            return null; // It expired, or its job ended, after the listing.
-        } catch (IOException e) {
-            problems.accept(user.shelf.path(name) + " was skipped: " + DiskFiles.cause(e));
-            return null;
-        }
+    private static Optional<LiveJob> running(UserDirectory user, String name, Consumer<String> problems) {
+        return name.endsWith(RecordNames.LIVE)
+                ? user.records.tryRead(name, () -> user.running(name), problems)
+                : Optional.empty();
     }
 }

@@ -2,30 +2,34 @@ package org.jobtally.store.archive;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.store.local.DiskFiles;
 import org.jobtally.store.local.FileAccess;
+import org.jobtally.store.local.RecordDirectory;
 import org.jobtally.store.local.RecordNames;
-import org.jobtally.store.local.Shelf;
 import org.jobtally.support.Json;
 import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
 /** Puts files in the archive, each as its job's owner. It blocks for as long as the file system does. */
 final class ArchiveWriter {
-    private static final int SET_GROUP_ID = 02000;
+    static final int SET_GROUP_ID = 02000;
     private static final int ROOT_WRITES = 0755;
     private static final int ALL_WRITE_OWN = 01777;
 
@@ -51,7 +55,7 @@ final class ArchiveWriter {
             return;
         }
         // A squashed root cannot give a directory away, so there the users must be able to make their own.
-        int mode = Files.getAttribute(root, "unix:uid").equals(0) ? ROOT_WRITES : ALL_WRITE_OWN;
+        int mode = OwnerAccess.uidOf(root) == 0 ? ROOT_WRITES : ALL_WRITE_OWN;
         Files.setAttribute(root, "unix:mode", mode);
         String group = settings.adminGroup();
         if (group != null && !shareWith(group, mode)) {
@@ -76,21 +80,21 @@ final class ArchiveWriter {
         }
     }
 
-    /** The record goes last: whoever finds it finds the rest. Doing it twice changes nothing. */
-    void putEnded(NodeRecord record, @Nullable FileChannel rows) throws IOException {
+    /**
+     * The record goes last: whoever finds it finds the rest. One that is there stays, since what comes later can only be
+     * the same, or an old checkpoint of it.
+     */
+    void putEnded(NodeRecord record, DiskFiles.@Nullable Content rows) throws IOException {
         String stem = RecordNames.stem(record);
         byte[] json = Json.toLine(record);
         Target target = new Target(record);
+        BasicFileAttributes there = target.owner.attributes(target.records.path(stem + RecordNames.RECORD));
+        if (there != null && there.isRegularFile()) {
+            return;
+        }
         if (rows != null) {
             target.put(stem + RecordNames.ROWS, out -> {
-                long size = rows.size();
-                for (long done = 0; done < size; ) {
-                    long copied = rows.transferTo(done, size - done, out);
-                    if (copied == 0) {
-                        throw new IOException("the file of process rows shrank");
-                    }
-                    done += copied;
-                }
+                rows.writeTo(out);
                 out.force(false);
             });
         }
@@ -100,7 +104,7 @@ final class ArchiveWriter {
             out.force(false);
         });
         if (settings.runningInterval() != null) {
-            Path live = target.shelf.path(stem + RecordNames.LIVE);
+            Path live = target.records.path(stem + RecordNames.LIVE);
             target.owner.call(() -> Files.deleteIfExists(live));
         }
     }
@@ -117,7 +121,7 @@ final class ArchiveWriter {
     /** One record's place: its owner's directory, which exists and is theirs. */
     private final class Target {
         final FileAccess owner;
-        final Shelf shelf;
+        final RecordDirectory records;
         private final NodeRecord record;
         private final long uid;
         private final Modes modes;
@@ -125,29 +129,22 @@ final class ArchiveWriter {
 
         Target(NodeRecord record) throws IOException {
             this.record = record;
-            uid = UserShelf.uidOf(record);
-            if (uid != Impersonation.SELF && !Impersonation.isPossible()) {
+            uid = UserDirectory.uidOf(record);
+            if (uid != OwnerAccess.SELF && OwnerAccess.SELF != 0) {
                 throw new IOException("only root can archive the jobs of uid " + uid);
             }
-            owner = Impersonation.of(uid);
+            owner = OwnerAccess.of(uid);
             int mode = (Integer) owner.call(() -> Files.getAttribute(root, "unix:mode"));
             modes = (mode & SET_GROUP_ID) != 0 ? Modes.SHARED : Modes.PRIVATE;
-            Path directory = UserShelf.directory(root, uid);
-            shelf = new Shelf(directory, owner);
-            try {
-                ensure(directory);
-            } catch (IOException e) {
-                if (!giveDirectory(directory, e)) {
-                    throw e;
-                }
-            }
+            records = new RecordDirectory(userDirectory(), owner);
         }
 
         void put(String name, DiskFiles.Content content) throws IOException {
-            if (checkedBuckets.add(shelf.bucket(name))) {
-                ensure(shelf.bucket(name));
+            Path bucket = records.bucket(name);
+            if (checkedBuckets.add(bucket) && !make(bucket)) {
+                throw new IOException(bucket + " is not a directory that uid " + uid + " owns");
             }
-            Path file = shelf.path(name);
+            Path file = records.path(name);
             owner.call(() -> {
                 DiskFiles.replace(file, modes.file(), content);
                 return file;
@@ -160,48 +157,79 @@ final class ArchiveWriter {
                 try {
                     put(name, out -> {});
                 } catch (NoSuchFileException | FileAlreadyExistsException e) {
-                    if (owner.attributes(shelf.path(name)) == null) {
+                    if (owner.attributes(records.path(name)) == null) {
                         throw e;
                     }
                 }
             }
         }
 
-        private void ensure(Path directory) throws IOException {
-            boolean hidden = owner.call(() -> {
-                if (UserShelf.isOwnDirectory(directory, uid)) {
-                    return false;
-                }
-                try {
-                    Files.createDirectory(directory, modes.directory());
-                } catch (FileAlreadyExistsException e) {
-                    // Another node was first; whose it is, is checked next.
-                }
-                return UserShelf.isOwnDirectory(directory, uid)
-                        && modes.shared()
-                        && !Files.getPosixFilePermissions(directory).contains(PosixFilePermission.GROUP_READ);
-            });
-            if (hidden) {
-                Log.warn("the agent's umask hides new records in " + root + " from the admins; use 0027 or 0022");
+        private Path userDirectory() throws IOException {
+            Path usual = root.resolve(Long.toString(uid));
+            if (claim(usual)) {
+                return usual;
             }
+            List<Path> own = new ArrayList<>();
+            DiskFiles.list(root, owner, name -> {
+                if (Objects.equals(UserDirectory.uidOf(name), uid) && isOwn(root.resolve(name))) {
+                    own.add(root.resolve(name));
+                }
+            });
+            if (!own.isEmpty()) {
+                return Collections.min(own);
+            }
+            Path other = root.resolve(uid + UserDirectory.randomSuffix());
+            if (!claim(other)) {
+                owner.call(() -> Files.deleteIfExists(other));
+                throw new IOException("the file server gives uid " + uid + " no directory of its own");
+            }
+            Log.warn(usual + " is not a directory that uid " + uid + " owns, so that user's records go in " + other);
+            return other;
         }
 
         /** Where users may not write in the archive's top, root makes their directories, or finishes doing so. */
-        private boolean giveDirectory(Path directory, IOException refusal) {
+        private boolean claim(Path directory) throws IOException {
             try {
-                if (refusal instanceof AccessDeniedException
-                        && Files.getAttribute(root, "unix:uid").equals(0)) {
-                    Files.createDirectory(directory, modes.directory());
+                if (make(directory)) {
+                    return true;
                 }
-                if (!UserShelf.isOwnDirectory(directory, 0)) {
-                    return false;
+            } catch (AccessDeniedException e) {
+                if (OwnerAccess.uidOf(root) != 0) {
+                    throw e;
                 }
+                create(directory);
+            }
+            if (UserDirectory.isOwn(directory, 0)) {
                 Files.setAttribute(directory, "unix:uid", (int) uid, LinkOption.NOFOLLOW_LINKS);
+            }
+            return isOwn(directory);
+        }
+
+        /** Makes the directory as the owner if there is none, and says whether it is theirs. */
+        private boolean make(Path directory) throws IOException {
+            if (isOwn(directory)) {
                 return true;
-            } catch (IOException e) {
-                refusal.addSuppressed(e);
+            }
+            if (owner.call(() -> create(directory))
+                    && modes.shared()
+                    && !owner.call(() -> Files.getPosixFilePermissions(directory))
+                            .contains(PosixFilePermission.GROUP_READ)) {
+                Log.warn("the agent's umask hides new records in " + root + " from the admins; use 0027 or 0022");
+            }
+            return isOwn(directory);
+        }
+
+        private boolean create(Path directory) throws IOException {
+            try {
+                Files.createDirectory(directory, modes.directory());
+                return true;
+            } catch (FileAlreadyExistsException e) {
                 return false;
             }
+        }
+
+        private boolean isOwn(Path directory) throws IOException {
+            return owner.call(() -> UserDirectory.isOwn(directory, uid));
         }
     }
 }

@@ -14,6 +14,7 @@ import org.jobtally.model.JobDetails;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.State;
 import org.jobtally.model.TaskRow;
+import org.jobtally.support.Log;
 
 /**
  * Publishes running jobs' figures in the archive, if the site asks for that. Rounds are jittered so that nodes do not
@@ -43,7 +44,9 @@ final class RunningPublisher {
     void scheduleRound() {
         double jitter = ThreadLocalRandom.current().nextDouble(0.75, 1.25);
         loop.schedule(
-                () -> publish(List.copyOf(jobs.get()).iterator()),
+                Log.guarded(
+                        "publishing running jobs",
+                        () -> publish(List.copyOf(jobs.get()).iterator())),
                 (long) (interval.toMillis() * jitter),
                 TimeUnit.MILLISECONDS);
     }

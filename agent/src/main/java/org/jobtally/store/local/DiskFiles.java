@@ -1,7 +1,6 @@
 package org.jobtally.store.local;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
@@ -119,6 +118,7 @@ public final class DiskFiles {
         }
         try (entries) {
             for (Path entry : entries) {
+                ReadTimeout.progress();
                 String name = String.valueOf(entry.getFileName());
                 // No name of ours is anything else, and such a name may not survive the way back to a path.
                 if (name.chars().allMatch(c -> c > ' ' && c < 0x7f)) {
@@ -139,13 +139,21 @@ public final class DiskFiles {
         }
     }
 
-    /** Opens a regular file: no link, and no pipe, which would block. */
-    static InputStream read(Path file) throws IOException {
-        if (!Files.readAttributes(file, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
-                .isRegularFile()) {
+    public static void requireRegular(Path file, LinkOption... options) throws IOException {
+        if (!Files.readAttributes(file, BasicFileAttributes.class, options).isRegularFile()) {
             throw new FileSystemException(file.toString(), null, "not a regular file");
         }
-        return Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS);
+    }
+
+    /** Copies the first bytes of a file. */
+    public static void copy(FileChannel from, long bytes, FileChannel to) throws IOException {
+        for (long done = 0; done < bytes; ) {
+            long copied = from.transferTo(done, bytes - done, to);
+            if (copied == 0) {
+                throw new IOException("the file shrank while it was copied");
+            }
+            done += copied;
+        }
     }
 
     /** The reason in words and without a path: the JDK gives only the path for the commonest errors. */

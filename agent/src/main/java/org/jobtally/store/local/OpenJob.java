@@ -17,6 +17,9 @@ final class OpenJob {
     long savedRows = -1;
 
     int ticksSinceSaved;
+
+    /** The latest checkpoint, which never fails: false if the disk did not take it. */
+    CompletableFuture<Boolean> saving = CompletableFuture.completedFuture(true);
     /** Set once the job is ending. */
     @Nullable
     CompletableFuture<StoredJob> stored;
@@ -26,5 +29,9 @@ final class OpenJob {
         this.identities = identities;
         this.files = files;
         this.rows = rows;
+    }
+
+    boolean hasUnsavedRows() {
+        return rows.acceptedRows() != savedRows;
     }
 }

@@ -1,6 +1,5 @@
 package org.jobtally.store.local;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -13,24 +12,12 @@ public final class RecordFile {
     private RecordFile() {}
 
     public static NodeRecord read(Path file) throws IOException {
-        return read(NodeRecord.class, NodeRecord.FORMAT, file, FileAccess.DIRECT);
+        return read(NodeRecord.class, NodeRecord.FORMAT, file);
     }
 
-    public static <T> T read(Class<T> type, int newestFormat, Path file, FileAccess access) throws IOException {
-        try (InputStream in = access.call(() -> DiskFiles.read(file))) {
+    public static <T> T read(Class<T> type, int newestFormat, Path file) throws IOException {
+        try (InputStream in = FileAccess.DIRECT.open(file)) {
             return read(type, newestFormat, in);
-        }
-    }
-
-    /** For a file that a user can write. */
-    public static <T> T readAtMost(int maxBytes, Class<T> type, int newestFormat, Path file, FileAccess access)
-            throws IOException {
-        try (InputStream in = access.call(() -> DiskFiles.read(file))) {
-            byte[] json = in.readNBytes(maxBytes + 1);
-            if (json.length > maxBytes) {
-                throw new IOException("it is larger than " + (maxBytes >> 20) + " MiB");
-            }
-            return read(type, newestFormat, new ByteArrayInputStream(json));
         }
     }
 

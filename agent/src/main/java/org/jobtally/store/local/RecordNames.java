@@ -14,7 +14,7 @@ import org.jobtally.model.NodeRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a job's files lie on a {@link Shelf}: {@code BUCKET/JOB,CLUSTER,NODE,START.json}. A lookup lists one bucket,
+ * Where a job's files lie in a {@link RecordDirectory}: {@code BUCKET/JOB,CLUSTER,NODE,START.json}. A lookup lists one bucket,
  * however many jobs there are.
  */
 public final class RecordNames {
@@ -28,6 +28,8 @@ public final class RecordNames {
     static final String SEPARATOR = ",";
 
     private static final int JOBS_PER_BUCKET_DIGITS = 3;
+
+    /** Past it, the end of an id or name is replaced by a hash. */
     private static final int MAX_PART_CHARS = 64;
 
     private RecordNames() {}

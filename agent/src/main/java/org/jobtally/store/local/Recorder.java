@@ -12,6 +12,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
@@ -20,6 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.model.NodeRecord;
@@ -27,6 +29,7 @@ import org.jobtally.model.Outcome;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Viewer;
+import org.jobtally.support.Amounts;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
 import org.jspecify.annotations.Nullable;
@@ -36,10 +39,12 @@ import org.jspecify.annotations.Nullable;
  * loop unless a method says otherwise; nothing that it does there waits for the disk.
  */
 public final class Recorder implements AutoCloseable {
+    /** Past it, a summary's files are not written; records and checkpoints are tried again. */
     private static final int MAX_WAITING_WRITES = 8192;
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(10);
     /** With the waits of the other parts, these fit in the 30 s that the systemd unit allows for a stop. */
-    private static final Duration LAST_SAVE = Duration.ofSeconds(18);
+    private static final Duration LAST_SAVE = Duration.ofSeconds(15);
 
     private static final Duration LAST_WRITES = Duration.ofSeconds(2);
 
@@ -51,13 +56,20 @@ public final class Recorder implements AutoCloseable {
     private final UserNames userNames;
     private final WorkerPool disk = new WorkerPool("store", 1, MAX_WAITING_WRITES);
     private final RowBacklog backlog = new RowBacklog(disk);
-    private final FileAccess reads = new BoundedAccess(Duration.ofSeconds(5));
+    private final StoreSource source;
     private final Recovery recovery;
     private final Retention retention;
-    private final Filing filing;
+    private final EndedJobs ended;
     private final Checkpoints checkpoints;
     private final IdentityHashMap<TrackedJob, OpenJob> open = new IdentityHashMap<>();
     private final List<Consumer<NodeRecord>> endListeners = new CopyOnWriteArrayList<>();
+    private volatile @Nullable Fallback fallback;
+
+    /** Another place for an ended job. It may block, and several threads call it at once. */
+    @FunctionalInterface
+    public interface Fallback {
+        void put(NodeRecord record, DiskFiles.Content rows) throws IOException;
+    }
 
     /**
      * What the store has done since the agent started, and what waits.
@@ -91,7 +103,8 @@ public final class Recorder implements AutoCloseable {
         }
         recovery = new Recovery(layout);
         retention = new Retention(layout, settings, new RetentionClock(Instant::now));
-        filing = new Filing(layout, disk, retention);
+        ended = new EndedJobs(layout, disk, retention);
+        source = new StoreSource(layout, ended);
         checkpoints = new Checkpoints(loop, disk, settings.checkpointInterval(), bootId, this::nameOwner);
     }
 
@@ -120,13 +133,18 @@ public final class Recorder implements AutoCloseable {
 
     /**
      * Adds a listener for each job on disk; add them all before the first job, from any thread. It runs on the disk's
-     * thread. If it throws it is called again later, and after a crash it may hear of a job twice.
+     * thread. If it throws it is called again later, and after a crash it may get a job twice.
      */
     public void onStored(Consumer<StoredJob> listener) {
-        filing.onStored(listener);
+        ended.listeners.add(listener);
     }
 
-    /** Adds a listener that hears of each finished job once, on the loop, whatever becomes of the disk. Any thread. */
+    /** Sets where the ended jobs go that the state directory has not taken when the agent stops. Any thread. */
+    public void fallBackOn(Fallback archive) {
+        fallback = archive;
+    }
+
+    /** Adds a listener that gets each finished job once, on the loop, whatever becomes of the disk. Any thread. */
     public void onEnded(Consumer<NodeRecord> listener) {
         endListeners.add(listener);
     }
@@ -149,6 +167,25 @@ public final class Recorder implements AutoCloseable {
         return saved != null;
     }
 
+    /** The checkpoints of this boot that {@link #track} has not taken up, each with the identities that it was saved with. */
+    public Map<NodeRecord, List<String>> interrupted() {
+        return recovery.running.values().stream()
+                .filter(saved -> saved.bootId().equals(bootId))
+                .collect(Collectors.toMap(saved -> saved.checkpoint().record(), SavedJob::identities, (a, b) -> a));
+    }
+
+    /**
+     * Saves the job as it stands, so that figures that are about to be shown survive a crash. Any thread. It never fails:
+     * the result is false if the disk has not taken the job within two seconds.
+     */
+    public CompletableFuture<Boolean> checkpoint(TrackedJob job) {
+        return CompletableFuture.supplyAsync(() -> Optional.ofNullable(open.get(job)), loop)
+                .thenComposeAsync(
+                        found -> found.map(this::saveNow).orElse(CompletableFuture.completedFuture(true)), loop)
+                .orTimeout(EndedJobs.HOOK_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                .exceptionally(failure -> false);
+    }
+
     /** Ends a tracked job and stores it. A failed or hung disk still gives the record, within two seconds. */
     public CompletableFuture<StoredJob> finish(TrackedJob job, @Nullable Outcome outcome) {
         OpenJob ending = Objects.requireNonNull(open.get(job), "the job is not tracked");
@@ -156,16 +193,17 @@ public final class Recorder implements AutoCloseable {
         if (stored == null) {
             checkpoints.remove(ending);
             nameOwner(ending);
+            // No hop to another thread: the collector lets go of the job in the same turn of the loop, so no query
+            // misses it.
             stored = job.end(outcome)
-                    .thenCompose(this::withUser)
-                    .thenComposeAsync(
-                            record -> {
-                                ending.rows.seal();
-                                CompletableFuture<StoredJob> filed = filing.add(ending.files, record, ending.rows);
-                                endListeners.forEach(listener -> listener.accept(record));
-                                return filed;
-                            },
-                            loop)
+                    .thenCompose(record -> {
+                        ending.rows.seal();
+                        CompletableFuture<NodeRecord> named = withUser(record);
+                        CompletableFuture<StoredJob> result = ended.add(ending.files, record, named, ending.rows);
+                        return named.thenAcceptAsync(
+                                        last -> endListeners.forEach(listener -> listener.accept(last)), loop)
+                                .thenCompose(told -> result);
+                    })
                     .whenCompleteAsync((result, failure) -> open.remove(job), loop);
             ending.stored = stored;
         }
@@ -174,12 +212,12 @@ public final class Recorder implements AutoCloseable {
 
     /** After the first discovery: closes the jobs of an earlier agent that {@link #track} has not taken up. */
     public void closeAbandoned() {
-        recovery.ended.forEach((files, record) -> filing.addRecovered(files, record, null));
+        recovery.ended.forEach((files, record) -> ended.addRecovered(files, record, null));
         recovery.running.forEach((files, saved) -> {
             String reason = saved.bootId().equals(bootId)
                     ? "the job ended while the agent was not running; its figures stop at the last checkpoint"
                     : "the node restarted during the job; its figures stop at the last checkpoint";
-            filing.addRecovered(files, saved.checkpoint().asEnded(reason), rowWriter(files, saved));
+            ended.addRecovered(files, saved.checkpoint().asEnded(reason), rowWriter(files, saved));
         });
         recovery.ended.clear();
         recovery.running.clear();
@@ -197,7 +235,7 @@ public final class Recorder implements AutoCloseable {
                 DiskFiles.replace(textFile, text.getBytes(StandardCharsets.UTF_8));
                 retention.added(textFile, jsonFile);
             } catch (IOException e) {
-                filing.failures.incrementAndGet();
+                ended.failures.incrementAndGet();
                 Log.warn("cannot leave summaries in " + layout.summaries() + ": " + DiskFiles.cause(e));
             }
         });
@@ -205,7 +243,12 @@ public final class Recorder implements AutoCloseable {
 
     /** The ended jobs, with those that wait for the disk. Any thread. */
     public JobSource source() {
-        return new StoreSource(layout, reads, filing);
+        return source;
+    }
+
+    /** The ended jobs that wait in memory, for their owner's name or for the disk. Any thread. */
+    public List<NodeRecord> unsaved() {
+        return ended.unsaved();
     }
 
     /** Streams the rows of a running job's processes that have ended so far. It blocks: never call it on the loop. */
@@ -218,10 +261,13 @@ public final class Recorder implements AutoCloseable {
                 return;
             }
             try {
-                RowReader.read(found.files.rows(), reads, bytes, snapshot, rows);
+                source.timeout.stream(
+                        Viewer.ALL,
+                        rows,
+                        sink -> RowReader.read(found.files.rows(), FileAccess.DIRECT, bytes, snapshot, sink));
                 return;
             } catch (IOException e) {
-                // A job that has ended meanwhile has its rows on the shelf.
+                // A job that has ended meanwhile has its rows on the records.
                 if (!(e.getCause() instanceof NoSuchFileException)) {
                     throw e;
                 }
@@ -233,17 +279,20 @@ public final class Recorder implements AutoCloseable {
     /** Any thread. */
     public Counters counters() {
         return new Counters(
-                filing.storedJobs.get(),
-                filing.records().size(),
-                filing.droppedJobs.get(),
-                filing.failures.get() + checkpoints.failures.get() + backlog.failures.get(),
+                ended.storedJobs.get(),
+                ended.unsaved().size(),
+                ended.droppedJobs.get(),
+                ended.failures.get() + checkpoints.failures.get() + backlog.failures.get(),
                 backlog.lostRows.get(),
                 recovery.damagedFiles,
                 disk.waiting(),
                 retention.bytes());
     }
 
-    /** Saves every job for the next agent. It blocks for at most 20 s: call it off the loop, while the loop runs. */
+    /**
+     * Saves every job for the next agent, and throws if an ended one is lost. It blocks for at most 22 s: call it off the
+     * loop, while the loop runs.
+     */
     @Override
     public void close() throws IOException {
         try {
@@ -251,18 +300,40 @@ public final class Recorder implements AutoCloseable {
         } catch (IOException e) {
             Log.warn("cannot finish saving: " + e.getMessage());
         }
-        if (checkpoints.unsavedAtClose.get() > 0) {
-            Log.warn(
-                    checkpoints.unsavedAtClose + " running jobs were not saved; they go on from an earlier checkpoint");
-        }
-        filing.retryAll();
+        report(
+                "are not saved, and go on from an earlier checkpoint",
+                checkpoints.unsavedAtStop.stream()
+                        .map(job -> job.tracked.facts().jobId)
+                        .toList());
+        ended.retryNow();
         disk.close(LAST_WRITES);
         retention.close();
-        int unsaved = filing.records().size();
-        if (unsaved > 0) {
-            Log.warn("the final records of " + unsaved + " ended jobs could not be written in " + layout.root());
-        }
+        List<String> lost = ended.rescue(fallback);
+        report("ended, and their final records are lost", lost);
         lock.close();
+        if (!lost.isEmpty()) {
+            throw new IOException(
+                    Amounts.count(lost.size(), "ended job") + " could not be written in " + layout.root());
+        }
+    }
+
+    /** A hundred a line, since the log cuts longer ones. */
+    private static void report(String fate, List<String> jobIds) {
+        List<String> ids = jobIds.stream().sorted().toList();
+        for (int from = 0; from < ids.size(); from += 100) {
+            Log.error("these jobs " + fate + ": "
+                    + String.join(", ", ids.subList(from, Math.min(ids.size(), from + 100))));
+        }
+    }
+
+    /** A job that is ending gets no more checkpoints: its record is on the way. */
+    private CompletableFuture<Boolean> saveNow(OpenJob job) {
+        CompletableFuture<Boolean> checkpoint = job.stored == null ? checkpoints.save(job) : job.saving;
+        return checkpoint.thenComposeAsync(
+                saved -> job.stored == null
+                        ? CompletableFuture.completedFuture(saved)
+                        : job.stored.thenApply(stored -> stored.file() != null),
+                loop);
     }
 
     private CompletableFuture<Void> saveAll() {
@@ -296,24 +367,18 @@ public final class Recorder implements AutoCloseable {
     }
 
     /** Asks early and in the background, so that live views have the name and the job's end need not wait for it. */
-    @SuppressWarnings("FutureReturnValueIgnored")
+    @SuppressWarnings("FutureReturnValueIgnored") // It fails only when the loop has stopped.
     private void nameOwner(OpenJob job) {
         JobFacts facts = job.tracked.facts();
         Long uid = facts.uid;
         if (uid != null && facts.user == null) {
-            userNames
-                    .of(uid)
-                    .thenAcceptAsync(
-                            name -> {
-                                if (name.isPresent()
-                                        && job.stored == null
-                                        && facts.user == null
-                                        && uid.equals(facts.uid)) {
-                                    facts.user = name.get();
-                                    job.tracked.factsChanged();
-                                }
-                            },
-                            loop);
+            Consumer<String> assign = name -> {
+                if (job.stored == null && facts.user == null && uid.equals(facts.uid)) {
+                    facts.user = name;
+                    job.tracked.factsChanged();
+                }
+            };
+            userNames.of(uid).thenAcceptAsync(name -> name.ifPresent(assign), loop);
         }
     }
 
@@ -324,12 +389,12 @@ public final class Recorder implements AutoCloseable {
     }
 
     private <T extends @Nullable Object> T await(CompletableFuture<T> work) throws IOException {
-        return await(work, PATIENCE);
+        return await(work, QUERY_TIMEOUT);
     }
 
-    private <T extends @Nullable Object> T await(CompletableFuture<T> work, Duration patience) throws IOException {
+    private <T extends @Nullable Object> T await(CompletableFuture<T> work, Duration timeout) throws IOException {
         try {
-            return work.get(patience.toMillis(), TimeUnit.MILLISECONDS);
+            return work.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException e) {
             throw new IOException("cannot write in " + layout.root() + ": " + DiskFiles.cause(e.getCause()), e);
         } catch (TimeoutException e) {

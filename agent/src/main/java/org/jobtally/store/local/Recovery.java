@@ -61,7 +61,7 @@ final class Recovery {
 
     private <T> @Nullable T read(Class<T> type, int format, Path file) {
         try {
-            return DiskFiles.attributes(file) == null ? null : RecordFile.read(type, format, file, FileAccess.DIRECT);
+            return DiskFiles.attributes(file) == null ? null : RecordFile.read(type, format, file);
         } catch (IOException e) {
             setAside(file, DiskFiles.cause(e));
             return null;

@@ -34,7 +34,7 @@ final class Retention {
     private final StateLayout layout;
     private final StoreSettings settings;
     private final Supplier<Instant> clock;
-    private final WorkerPool lane = new WorkerPool("retention", 1, 1);
+    private final WorkerPool thread = new WorkerPool("retention", 1, 1);
     private final AtomicBoolean queued = new AtomicBoolean();
     private final AtomicLong bytes = new AtomicLong();
     private volatile long nextSweepNanos = System.nanoTime();
@@ -84,7 +84,7 @@ final class Retention {
     void sweepIfDue() {
         boolean due = bytes.get() > settings.maxBytes() || System.nanoTime() - nextSweepNanos >= 0;
         if (due && queued.compareAndSet(false, true)) {
-            lane.offer(() -> {
+            thread.offer(() -> {
                 queued.set(false);
                 try {
                     sweep();
@@ -115,7 +115,7 @@ final class Retention {
     }
 
     void close() {
-        lane.close(Duration.ofSeconds(1));
+        thread.close(Duration.ofSeconds(1));
     }
 
     private void expire(Kind rows, Kind records) throws IOException {

@@ -7,7 +7,9 @@ import org.jobtally.support.WorkerPool;
 
 /** What a node's row writers share: the disk's thread, the bound on rows that wait for it, and spare buffers. */
 final class RowBacklog {
+    /** Past it, processes count in the totals but get no row, and the record says how many. */
     static final long MAX_WAITING_BYTES = 12L << 20;
+
     private static final int SPARE_BUFFERS = 8;
 
     final WorkerPool disk;

@@ -6,8 +6,15 @@ import org.jobtally.model.ProcessFigures;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Packs rows into the bytes of one block, allocating only to grow. {@link RowDecoder} mirrors it, and docs/storage.md
- * gives the layout.
+ * Packs rows into the bytes of one block, allocating only to grow. {@link RowDecoder} mirrors it. A row is the fields in
+ * the order of {@link #add}, as base-128 varints, low bits first:
+ *
+ * <ul>
+ *   <li>signed: zigzag. A difference is from the row before, or from 0 at the start of a block.
+ *   <li>scaled: twice the number of whole units; if it is not whole, twice the value plus one.
+ *   <li>text: a byte, which is 255 for none, 0 to 126 for the text in that slot, or 128 plus a slot for a new text, whose
+ *       length and UTF-16 units follow.
+ * </ul>
  */
 final class RowEncoder {
     static final int BLOCK_BYTES = 32 << 10;

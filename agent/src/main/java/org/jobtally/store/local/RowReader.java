@@ -22,7 +22,7 @@ public final class RowReader {
     /** Stops at {@code bytes}, for a file that is still growing. */
     static void read(Path file, FileAccess access, long bytes, NodeRecord job, Consumer<ProcessRow> rows)
             throws IOException {
-        try (InputStream in = new BufferedInputStream(access.call(() -> DiskFiles.read(file)))) {
+        try (InputStream in = new BufferedInputStream(access.open(file))) {
             read(
                     in,
                     bytes,

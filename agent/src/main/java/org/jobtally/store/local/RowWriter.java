@@ -1,6 +1,7 @@
 package org.jobtally.store.local;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -148,6 +149,19 @@ public final class RowWriter implements ProcessSink {
     void settle() throws IOException {
         try (FileChannel channel = DiskFiles.open(file, StandardOpenOption.CREATE)) {
             channel.truncate(bytes).force(false);
+        }
+    }
+
+    /** Once the disk's thread has stopped: writes elsewhere what the file holds and what still waits. */
+    void copyTo(FileChannel out) throws IOException {
+        if (bytes > 0) {
+            try (FileChannel written = FileChannel.open(file)) {
+                DiskFiles.copy(written, bytes, out);
+            }
+        }
+        ByteBuffer frame = RowFrames.scratch();
+        for (RowEncoder.Block block : waiting) {
+            DiskFiles.writeAll(out, RowFrames.pack(block.bytes(), frame));
         }
     }
 

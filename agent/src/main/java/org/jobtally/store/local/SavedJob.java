@@ -12,8 +12,12 @@ import org.jobtally.collect.Checkpoint;
 record SavedJob(int format, String bootId, String instance, long rowBytes, long lostRows, Checkpoint checkpoint) {
     static final int FORMAT = 1;
 
+    List<String> identities() {
+        return List.of(instance.split(" ", -1));
+    }
+
     /** The job may have gained a directory since it was saved. A requeue has at least one in an old one's place. */
     boolean isOf(List<String> identities) {
-        return identities.containsAll(List.of(instance.split(" ", -1)));
+        return identities.containsAll(identities());
     }
 }

@@ -2,13 +2,26 @@ package org.jobtally.store.local;
 
 import java.nio.file.Path;
 
-/** The store's places in the state directory. */
+/**
+ * The places in the state directory.
+ *
+ * <pre>
+ * lock                                      held by the agent; a second one is refused
+ * running/4211,5f0c.checkpoint, .rows       a job that runs
+ * running/4211,5f0c.ended                   a final record on its way to jobs/
+ * jobs/4/4211,hpc,n1,START.json, .rows      an ended job: see {@link RecordNames}
+ * jobs/4/4200,11,4211.member                empty: task 11 of array 4200 is job 4211
+ * summaries/4211.txt, .json                 what the epilog printed, and its JSON report
+ * outbox/                                   an empty file for each record that the archive still lacks
+ * damaged/                                  files that could not be used at start-up
+ * clickhouse/, runs/                        the export's spool; the process rows of {@code run}, until they are fetched
+ * </pre>
+ */
 public record StateLayout(Path root) {
     Path lock() {
         return root.resolve("lock");
     }
 
-    /** The checkpoints and rows of jobs that run, or whose end is not yet fully handled. */
     Path running() {
         return root.resolve("running");
     }
@@ -21,17 +34,15 @@ public record StateLayout(Path root) {
         return root.resolve("summaries");
     }
 
-    /** Files that could not be read at start-up. */
     Path damaged() {
         return root.resolve("damaged");
     }
 
-    /** An empty file for each record that the archive still lacks. */
     public Path outbox() {
         return root.resolve("outbox");
     }
 
-    public Shelf shelf() {
-        return new Shelf(jobs(), FileAccess.DIRECT);
+    public RecordDirectory records() {
+        return new RecordDirectory(jobs(), FileAccess.DIRECT);
     }
 }

@@ -1,9 +1,9 @@
 package org.jobtally.store.local;
 
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -14,21 +14,28 @@ import org.jobtally.model.merge.Findings;
 import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Viewer;
+import org.jspecify.annotations.Nullable;
 
 /** The ended jobs in a node's state directory. */
 public final class StoreSource implements JobSource {
+    private static final int TIMEOUT_SECONDS = 5;
+
+    final ReadTimeout timeout;
     private final StateLayout layout;
-    private final Shelf shelf;
-    private final Unsaved unsaved;
+    private final RecordDirectory records;
+
+    /** In the agent, the jobs that still wait in memory for the disk. */
+    private final @Nullable EndedJobs ended;
 
     public StoreSource(Path stateDir) {
-        this(new StateLayout(stateDir), FileAccess.DIRECT, Unsaved.NONE);
+        this(new StateLayout(stateDir), null);
     }
 
-    StoreSource(StateLayout layout, FileAccess access, Unsaved unsaved) {
+    StoreSource(StateLayout layout, @Nullable EndedJobs ended) {
         this.layout = layout;
-        this.shelf = new Shelf(layout.jobs(), access);
-        this.unsaved = unsaved;
+        this.records = layout.records();
+        this.ended = ended;
+        this.timeout = new ReadTimeout(location(), TIMEOUT_SECONDS);
     }
 
     @Override
@@ -38,68 +45,47 @@ public final class StoreSource implements JobSource {
 
     @Override
     public void find(JobId id, Viewer viewer, Findings findings) throws IOException {
-        DiskFiles.Visitor reader = reader(record -> viewer.sees(record) && id.matches(record), findings);
-        try {
-            shelf.find(id, reader);
-        } catch (IOException e) {
-            throw failure(e);
-        }
+        search(viewer, id::matches, findings, names -> records.find(id, names));
     }
 
     @Override
     public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
-        DiskFiles.Visitor reader = reader(record -> viewer.sees(record) && filter.matches(record), findings);
-        try {
-            shelf.walk(filter.since(), reader);
-        } catch (IOException e) {
-            throw failure(e);
-        }
+        search(viewer, filter::matches, findings, names -> records.walk(filter.since(), names));
     }
 
     @Override
     public void processes(NodeRecord record, Viewer viewer, Consumer<ProcessRow> rows) throws IOException {
-        if (viewer.sees(record)) {
-            if (!unsaved.awaitSaved(record)) {
-                throw new IOException("the process rows of job " + record.jobId() + " on " + record.node()
-                        + " still wait to be written in " + layout.root() + "; try again later");
-            }
-            try {
-                shelf.rows(record, rows);
-            } catch (BoundedAccess.NoAnswer e) {
-                throw failure(e);
-            }
+        if (!viewer.sees(record)) {
+            return;
         }
+        if (ended != null && !ended.awaitSaved(record)) {
+            throw new IOException("the process rows of job " + record.jobId() + " on " + record.node()
+                    + " still wait to be written in " + layout.root() + "; try again later");
+        }
+        timeout.stream(viewer, rows, sink -> RecordDirectory.rows(List.of(records), record, location(), sink));
     }
 
-    /** Gives the wanted records that are in memory, and returns what gives the others by their files' names. */
-    private DiskFiles.Visitor reader(Predicate<NodeRecord> wanted, Findings findings) {
+    /** Memory comes first, so that a job that reaches the disk meanwhile is not missed in both. */
+    private void search(
+            Viewer viewer, Predicate<NodeRecord> matches, Findings findings, ReadTimeout.Read<DiskFiles.Visitor> files)
+            throws IOException {
+        Predicate<NodeRecord> wanted = matches.and(viewer::sees);
         Set<String> given = new HashSet<>();
-        for (NodeRecord record : unsaved.records()) {
+        for (NodeRecord record : ended == null ? List.<NodeRecord>of() : ended.unsaved()) {
             if (wanted.test(record)) {
                 given.add(RecordNames.stem(record) + RecordNames.RECORD);
                 findings.record(record);
             }
         }
-        return name -> {
-            if (!name.endsWith(RecordNames.RECORD) || given.contains(name)) {
-                return;
-            }
-            try {
-                NodeRecord record = shelf.record(name);
-                if (wanted.test(record)) {
-                    findings.record(record);
-                }
-            } catch (NoSuchFileException e) {
-                // Retention took it after the listing.
-            } catch (BoundedAccess.NoAnswer e) {
-                throw e;
-            } catch (IOException e) {
-                findings.problem(shelf.path(name) + " was skipped: " + DiskFiles.cause(e));
-            }
-        };
-    }
-
-    private IOException failure(IOException e) {
-        return new IOException("cannot read " + location() + ": " + DiskFiles.cause(e), e);
+        timeout.search(
+                viewer,
+                findings,
+                found -> files.into(name -> {
+                    if (name.endsWith(RecordNames.RECORD) && !given.contains(name)) {
+                        records.tryRead(name, () -> records.record(name), found::problem)
+                                .filter(wanted)
+                                .ifPresent(found::record);
+                    }
+                }));
     }
 }

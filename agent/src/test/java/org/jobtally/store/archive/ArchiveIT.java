@@ -2,16 +2,22 @@ package org.jobtally.store.archive;
 
 import static java.util.Collections.nCopies;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -21,9 +27,9 @@ import org.jobtally.store.Viewer;
 import org.jobtally.store.local.DiskFiles;
 import org.jobtally.store.local.FileAccess;
 import org.jobtally.store.local.Found;
+import org.jobtally.store.local.RecordDirectory;
 import org.jobtally.store.local.RecordNames;
 import org.jobtally.store.local.Samples;
-import org.jobtally.store.local.Shelf;
 import org.jobtally.support.Json;
 import org.jobtally.testing.Copies;
 import org.jobtally.testing.Needs;
@@ -35,7 +41,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Real uids on a real file system. The faults that need an agent's own process are in {@code FaultsIT}. */
+/** Real uids on a real file system. The faults that need an agent's own process are in {@code DiskFaultsIT}. */
 class ArchiveIT {
     private static final long ADA = 61001;
     private static final long EVE = 61002;
@@ -133,19 +139,58 @@ class ArchiveIT {
     }
 
     @Test
-    void aDirectoryMadeInAnothersNameGetsNothingAndCountsForNothing() throws Exception {
+    void aNameThatAnotherUserTookCostsNoRecord() throws Exception {
         NodeRecord forged = Samples.record("1", "n1", ADA);
         as(EVE, EVE, "mkdir", "-m", "777", root.resolve(Long.toString(ADA)), root.resolve(ADA + "/0"))
                 .ok();
         plant(archived(forged, RecordNames.RECORD), forged);
-        try (Archive archive = Archive.start(settings(null))) {
-            archive.add(Samples.store(state, Samples.record("2", "n1", ADA), 3));
-            Shell.await("a refusal", () -> archive.counters().failures() > 0);
-        }
-        Found found = Found.all(source);
-        assertThat(found.records).isEmpty();
-        assertThat(found.problems).singleElement().asString().contains("belongs to uid 61002, not 61001");
+        assertThat(Found.all(source).problems)
+                .singleElement()
+                .asString()
+                .contains("not a directory that uid 61001 owns");
+        as(EVE, EVE, "mkfifo", root.resolve(ADA + ".0")).ok();
+        NodeRecord real = Samples.record("2", "n1", ADA);
+
+        publish(real);
+        publish(Samples.record("3", "n1", ADA));
+
         assertThat(root.resolve(ADA + "/0").toFile().list()).hasSize(1);
+        assertThat(root.toFile().list((parent, name) -> name.startsWith(ADA + ".")))
+                .hasSize(2);
+        assertThat(Found.in(source, "2", new Viewer(ADA, false)).only()).isEqualTo(real);
+
+        as(EVE, EVE, "rm", "-r", root.resolve(Long.toString(ADA))).ok();
+        publish(Samples.record("4", "n1", ADA));
+
+        assertThat(Found.all(source).ids()).containsExactly("2", "3", "4");
+        assertThat(Found.all(source).problems).isEmpty();
+        assertThat(Found.rows(source, real)).hasSize(3);
+    }
+
+    @Test
+    void aPipeSwappedInDuringAReadHoldsUpNoReader() throws Exception {
+        NodeRecord eves = Samples.record("1", "n1", EVE);
+        publish(eves);
+        publish(Samples.record("2", "n1", ADA));
+        Path file = archived(eves, RecordNames.RECORD);
+        Path sound = Files.createLink(directory.resolve("sound"), file);
+        Path pipe = directory.resolve("pipe");
+        Shell.run("mkfifo", pipe).ok();
+        CompletableFuture<Void> reads = CompletableFuture.runAsync(() -> {
+            for (int read = 0; read < 500; read++) {
+                assertThatCode(() -> assertThat(Found.all(source).ids()).contains("2"))
+                        .doesNotThrowAnyException();
+            }
+        });
+
+        long end = System.nanoTime() + Shell.PATIENCE.toNanos();
+        for (int swap = 0; !reads.isDone() && System.nanoTime() < end; swap++) {
+            Path link = Files.createLink(directory.resolve("link"), swap % 2 == 0 ? pipe : sound);
+            Files.move(link, file, StandardCopyOption.ATOMIC_MOVE);
+            LockSupport.parkNanos(1000);
+        }
+
+        assertThat(reads).isCompleted();
     }
 
     @Test
@@ -178,8 +223,10 @@ class ArchiveIT {
     @Test
     void aHugeRecordIsSkippedUnparsed() throws Exception {
         publish(Samples.record("1", "n1", EVE));
+
         NodeRecord huge = Copies.with(
-                Samples.record("2", "n1", EVE), "incompleteReasons", nCopies(UserShelf.MAX_FILE_BYTES / 3, ""));
+                Samples.record("2", "n1", EVE), "incompleteReasons", nCopies(UserDirectory.MAX_FILE_BYTES / 3, ""));
+
         plant(archived(huge, RecordNames.RECORD), huge);
 
         Found found = Found.all(source);
@@ -212,7 +259,9 @@ class ArchiveIT {
     }
 
     @Test
-    void oneNodeADayRemovesWhatIsOld() throws Exception {
+    void oneNodeADayRemovesWhatIsOldWhateverNamesUsersTake() throws Exception {
+        long today = LocalDate.now(ZoneOffset.UTC).toEpochDay();
+        as(EVE, EVE, "touch", root.resolve(".pruned-" + today)).ok();
         ArchiveWriter writer = new ArchiveWriter(settings(null));
         Instant longAgo = Instant.now().minus(Duration.ofDays(400));
         NodeRecord old = Samples.task(Copies.with(Samples.record("1001", "n1", ADA), "start", longAgo), "1000", 1);
@@ -250,7 +299,7 @@ class ArchiveIT {
     }
 
     private Path archived(NodeRecord record, String suffix) {
-        return new Shelf(UserShelf.directory(root, UserShelf.uidOf(record)), FileAccess.DIRECT)
+        return new RecordDirectory(root.resolve("" + UserDirectory.uidOf(record)), FileAccess.DIRECT)
                 .path(RecordNames.stem(record) + suffix);
     }
 

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import org.jobtally.model.State;
 import org.jobtally.model.TaskRow;
-import org.jobtally.store.local.FileAccess;
 import org.jobtally.store.local.RecordFile;
 import org.jobtally.store.local.StoredFormatsTest;
 import org.junit.jupiter.api.Test;
@@ -16,7 +15,7 @@ class LiveJobTest {
     @Test
     void aFileOfTheFirstFormatIsRead() throws IOException {
         Path file = StoredFormatsTest.FORMAT_1.resolve("archive/4212,hpc,n1,1767603600000000.live");
-        LiveJob live = RecordFile.read(LiveJob.class, LiveJob.FORMAT, file, FileAccess.DIRECT);
+        LiveJob live = RecordFile.read(LiveJob.class, LiveJob.FORMAT, file);
         assertThat(live.record().state()).isEqualTo(State.RUNNING);
         assertThat(live.tasks())
                 .extracting(TaskRow::command, row -> row.use().rssBytes())

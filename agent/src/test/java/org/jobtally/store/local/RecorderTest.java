@@ -155,18 +155,21 @@ class RecorderTest {
 
     @Test
     void aFullNodeOfSmallJobsThatEndAtOnceCanWaitForTheDisk() throws Exception {
-        try (RecordingNode node = node()) {
+        RecordingNode node = node();
+        try {
             Files.delete(state.resolve("running"));
-            node.finishAtOnce(IntStream.range(0, 2 * Filing.FEW_JOBS)
+            node.finishAtOnce(IntStream.range(0, 2 * EndedJobs.FEW_JOBS)
                     .mapToObj(id -> node.start(Integer.toString(id), "a"))
                     .toList());
             assertThat(node.recorder.counters().droppedJobs()).isZero();
-            assertThat(node.recorder.counters().unsavedJobs()).isEqualTo(2 * Filing.FEW_JOBS);
+            assertThat(node.recorder.counters().unsavedJobs()).isEqualTo(2 * EndedJobs.FEW_JOBS);
+        } finally {
+            assertThatThrownBy(node::close).hasMessageStartingWith("1,024 ended jobs could not be written");
         }
     }
 
     @Test
-    void aListenerThatDidNotTakeAJobHearsOfItAfterARestart() throws Exception {
+    void aListenerThatDidNotTakeAJobGetsItAfterARestart() throws Exception {
         AtomicInteger refusals = new AtomicInteger();
         try (RecordingNode node = node()) {
             node.recorder.onStored(job -> {
@@ -196,6 +199,33 @@ class RecorderTest {
             NodeRecord record = node.finish(node.start("7", "a")).record();
             assertThat(record.uid()).isEqualTo(1001);
             assertThat(record.user()).isNull();
+        }
+    }
+
+    @Test
+    void aJobIsFoundWhileItsEndWaitsForTheOwnersName() throws Exception {
+        Path gate = Files.createFile(state.resolve("gate"));
+        try (RecordingNode node = new RecordingNode(state, "boot", "while [ -e '" + gate + "' ]; do sleep 0.1; done")) {
+            node.finishAsNewOwner(node.start("7", "a"));
+
+            assertThat(Found.in(node.recorder.source(), "7").ids()).containsExactly("7");
+        }
+    }
+
+    @Test
+    void aJobThatCannotBeReadHoldsUpNoOthersCheckpoint() throws Exception {
+        try (RecordingNode node = node()) {
+            node.hangNextView.set(true);
+            TrackedJob hung = node.start("6", "a");
+            Shell.await("its checkpoint to hang", () -> !node.hangNextView.get());
+
+            node.run(node.start("7", "b"), 4);
+
+            Shell.await(
+                    "the other's checkpoint",
+                    () -> Stream.of(state.resolve("running").toFile().list())
+                            .anyMatch(name -> name.matches("7,.*\\.checkpoint")));
+            assertThat(node.finish(hung).file()).exists();
         }
     }
 

@@ -1,17 +1,22 @@
 package org.jobtally.store.local;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jobtally.collect.Collector;
 import org.jobtally.collect.CollectorSettings;
 import org.jobtally.collect.JobFacts;
+import org.jobtally.collect.Surroundings;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.model.Outcome;
 import org.jobtally.testing.FakeKernel;
@@ -25,8 +30,11 @@ final class RecordingNode implements AutoCloseable {
     final Recorder recorder;
     final List<StoredJob> announced = new CopyOnWriteArrayList<>();
 
+    /** Set it, and the next record that is asked of a job never comes. */
+    final AtomicBoolean hangNextView = new AtomicBoolean();
+
     private final ScheduledExecutorService loop = Executors.newSingleThreadScheduledExecutor();
-    private final Collector collector = new Collector(loop, CollectorSettings.DEFAULT);
+    private final Collector collector = new Collector(surroundings(), CollectorSettings.DEFAULT);
     private final FakeKernel kernel;
     private int nextPid = FIRST_PID;
 
@@ -67,6 +75,16 @@ final class RecordingNode implements AutoCloseable {
         return onLoop(() -> recorder.finish(job, Outcome.COMPLETED)).join();
     }
 
+    /** Ends the job under an owner whose name was never asked for, and returns as soon as the collector has let go of it. */
+    void finishAsNewOwner(TrackedJob job) {
+        onLoop(() -> {
+            job.facts().uid = 1002L;
+            return recorder.finish(job, Outcome.COMPLETED);
+        });
+        job.end(null).join();
+        assertThat(onLoop(collector::jobs)).isEmpty();
+    }
+
     void finishAtOnce(List<TrackedJob> jobs) {
         onLoop(() -> jobs.stream()
                         .map(job -> recorder.finish(job, Outcome.COMPLETED))
@@ -90,6 +108,23 @@ final class RecordingNode implements AutoCloseable {
     public void close() throws IOException {
         recorder.close();
         loop.shutdownNow();
+    }
+
+    private Surroundings surroundings() {
+        Surroundings real = Surroundings.ofThisNode(loop);
+        Executor views = task -> {
+            if (!hangNextView.getAndSet(false)) {
+                real.views().execute(task);
+            }
+        };
+        return new Surroundings(
+                loop,
+                real.nanoClock(),
+                real.wallClock(),
+                real.proc(),
+                real.cpuDirectory(),
+                views,
+                real.readerThreads());
     }
 
     private <T> T onLoop(Supplier<T> work) {

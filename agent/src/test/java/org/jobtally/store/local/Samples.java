@@ -73,22 +73,22 @@ public final class Samples {
         return process;
     }
 
-    /** Puts a job on a state directory's shelf, with that many rows. */
+    /** Puts a job in a state directory, with that many rows. */
     public static StoredJob store(Path stateDir, NodeRecord record, int rows) throws IOException {
-        Shelf shelf = new StateLayout(stateDir).shelf();
+        RecordDirectory records = new StateLayout(stateDir).records();
         String stem = RecordNames.stem(record);
-        Files.createDirectories(shelf.bucket(stem));
-        RowWriter writer = new RowWriter(shelf.path(stem + RecordNames.ROWS));
+        Files.createDirectories(records.bucket(stem));
+        RowWriter writer = new RowWriter(records.path(stem + RecordNames.ROWS));
         Random random = new Random(1);
         for (int seq = 0; seq < rows; seq++) {
             writer.accept(process(seq, random, new ProcessFigures()));
         }
         writer.flush().join();
         for (String member : RecordNames.members(record)) {
-            Files.createDirectories(shelf.bucket(member));
-            Files.write(shelf.path(member), new byte[0]);
+            Files.createDirectories(records.bucket(member));
+            Files.write(records.path(member), new byte[0]);
         }
-        return new StoredJob(record, Files.write(shelf.path(stem + RecordNames.RECORD), Json.toLine(record)));
+        return new StoredJob(record, Files.write(records.path(stem + RecordNames.RECORD), Json.toLine(record)));
     }
 
     private static final class Fixture {

@@ -1,12 +1,15 @@
 package org.jobtally.store.local;
 
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -16,8 +19,8 @@ import org.jobtally.model.ProcessRow;
 import org.jspecify.annotations.Nullable;
 
 /** A directory of records, laid out by {@link RecordNames}: a node's store, or one user's part of the archive. */
-public final class Shelf {
-    /** The most jobs of one array that a lookup follows. */
+public final class RecordDirectory {
+    /** The most jobs of one array that a lookup follows; it fails past that. */
     static final int MAX_MEMBERS = 200_000;
     /** How far the clock of a file server may be behind that of a node. */
     private static final Duration CLOCK_SKEW = Duration.ofDays(1);
@@ -25,7 +28,7 @@ public final class Shelf {
     private final Path root;
     private final FileAccess access;
 
-    public Shelf(Path root, FileAccess access) {
+    public RecordDirectory(Path root, FileAccess access) {
         this.root = root;
         this.access = access;
     }
@@ -93,7 +96,19 @@ public final class Shelf {
     }
 
     public NodeRecord record(String name) throws IOException {
-        return named(name, RecordFile.read(NodeRecord.class, NodeRecord.FORMAT, path(name), access));
+        return named(name, RecordFile.read(path(name)));
+    }
+
+    /** Empty if the file has gone since it was listed, or cannot be read, which is a problem. */
+    public <T> Optional<T> tryRead(String name, FileAccess.Operation<T> read, Consumer<String> problems) {
+        try {
+            return Optional.of(read.run());
+        } catch (NoSuchFileException e) {
+            return Optional.empty();
+        } catch (IOException e) {
+            problems.accept(path(name) + " was skipped: " + DiskFiles.cause(e));
+            return Optional.empty();
+        }
     }
 
     /** Refuses a record under another's name, which would count twice or be read with the wrong rows. */
@@ -104,13 +119,19 @@ public final class Shelf {
         return record;
     }
 
-    public void rows(NodeRecord record, Consumer<ProcessRow> rows) throws IOException {
-        Path file = path(RecordNames.stem(record) + RecordNames.ROWS);
-        if (access.attributes(file) != null) {
-            RowReader.read(file, access, Long.MAX_VALUE, record, rows);
-        } else if (record.processes() != null && record.processes() > 0) {
-            throw new IOException(
-                    "the process rows of job " + record.jobId() + " on " + record.node() + " are not kept in " + root);
+    /** Streams a record's rows from the first of the places that has them. */
+    public static void rows(List<RecordDirectory> places, NodeRecord record, String location, Consumer<ProcessRow> rows)
+            throws IOException {
+        for (RecordDirectory place : places) {
+            Path file = place.path(RecordNames.stem(record) + RecordNames.ROWS);
+            if (place.access.attributes(file) != null) {
+                RowReader.read(file, place.access, Long.MAX_VALUE, record, rows);
+                return;
+            }
+        }
+        if (record.processes() != null && record.processes() > 0) {
+            throw new IOException("the process rows of job " + record.jobId() + " on " + record.node()
+                    + " are not kept in " + location);
         }
     }
 
