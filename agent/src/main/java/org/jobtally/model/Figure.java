@@ -131,7 +131,7 @@ public final class Figure<T> {
     private final Set<UsageLevel> levels;
     private String meaning = "";
     private @Nullable UsageLevel requiredOn;
-    private @Nullable String metric;
+    private String metric = "";
 
     private Figure(String path, Unit<T> unit, MergeRule rule, Set<UsageLevel> levels) {
         this.path = path;
@@ -197,7 +197,8 @@ public final class Figure<T> {
         return flatName;
     }
 
-    public @Nullable String metricName() {
+    /** Empty for none. */
+    public String metricName() {
         return metric;
     }
 

@@ -1,7 +1,6 @@
 package org.jobtally.model;
 
 import java.util.Arrays;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,14 +14,6 @@ import org.jspecify.annotations.Nullable;
 /** The values of some {@link Figure}s: what a job, node, step or command used. It is immutable, and null is unknown. */
 public final class Usage implements Json.Inline, Json.Keyed {
     public static final Usage UNKNOWN = new Usage(UsageLevel.NODE, 0, new long[0]);
-
-    private static final Map<UsageLevel, List<Figure<?>>> FIGURES = new EnumMap<>(UsageLevel.class);
-
-    static {
-        for (UsageLevel level : UsageLevel.values()) {
-            FIGURES.put(level, level.figures());
-        }
-    }
 
     private final UsageLevel level;
     /** The bits of the known figures. Only those have a place in {@link #values}: a report can hold 150,000 usages. */
@@ -97,27 +88,19 @@ public final class Usage implements Json.Inline, Json.Keyed {
 
     /** The total of several nodes. A figure is unknown if any part's is. */
     public static Usage acrossNodes(List<Usage> parts) {
-        Usage total = UNKNOWN;
-        for (Figure<?> figure : Figure.ALL) {
-            total = total.withTotal(figure, figure.rule().acrossNodes, parts);
-        }
-        return total;
+        return total(parts, rule -> rule.acrossNodes);
     }
 
     /** The total of stretches that followed each other on one node. */
     public static Usage overTime(List<Usage> parts) {
-        Usage total = UNKNOWN;
-        for (Figure<?> figure : Figure.ALL) {
-            total = total.withTotal(figure, figure.rule().overTime, parts);
-        }
-        return total;
+        return total(parts, rule -> rule.overTime);
     }
 
     @Override
     public Map<String, @Nullable Object> toJson() {
         Map<String, @Nullable Object> object = new LinkedHashMap<>();
         Map<String, Map<String, @Nullable Object>> groups = new HashMap<>();
-        for (Figure<?> figure : Objects.requireNonNull(FIGURES.get(level))) {
+        for (Figure<?> figure : level.figures()) {
             if (figure.group.isEmpty() || level == UsageLevel.COMMAND) {
                 object.put(figure.flatName(), get(figure));
                 continue;
@@ -182,6 +165,14 @@ public final class Usage implements Json.Inline, Json.Keyed {
     private <T> Usage combined(Figure<T> figure, Operator operator, @Nullable T value) {
         T own = get(figure);
         return value == null ? this : with(figure, own == null ? value : operator.apply(figure.unit(), own, value));
+    }
+
+    private static Usage total(List<Usage> parts, Function<MergeRule, Operator> operator) {
+        Usage total = UNKNOWN;
+        for (Figure<?> figure : Figure.ALL) {
+            total = total.withTotal(figure, operator.apply(figure.rule()), parts);
+        }
+        return total;
     }
 
     private <T> Usage withTotal(Figure<T> figure, Operator operator, List<Usage> parts) {

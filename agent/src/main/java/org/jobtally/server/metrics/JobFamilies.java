@@ -9,11 +9,15 @@ import io.prometheus.metrics.model.snapshots.MetricMetadata;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Figure;
+import org.jobtally.model.MergeRule;
 import org.jobtally.store.Viewer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,18 +26,18 @@ import org.jspecify.annotations.Nullable;
  * registered as meters. A value that is not known has no series.
  */
 final class JobFamilies implements MultiCollector {
+    /** The figures of which each job has a series. */
+    static final List<Figure<?>> FIGURES =
+            Figure.ALL.stream().filter(figure -> !figure.metricName().isEmpty()).toList();
+
     private static final Labels OVERFLOW = Labels.of("jobid", CommandUse.OTHER);
 
+    /** The series that are not figures of a job. */
     private enum Family {
         JOB_RUNNING("1 while the job runs and 0 once it has ended."),
         JOB_START_TIME_SECONDS("When the job started on this node, in Unix time."),
-        JOB_CPUS_ALLOCATED("The job's logical CPUs on this node."),
-        JOB_CPU_SECONDS_TOTAL("CPU time of the job's processes, running and exited."),
-        JOB_MEMORY_REQUESTED_BYTES("The job's memory request on this node."),
-        JOB_MEMORY_PEAK_BYTES("The most memory that the job has needed, without cache that could be dropped."),
         JOB_MEMORY_RSS_BYTES("Resident memory now, summed over the job's processes."),
         JOB_MEMORY_VM_BYTES("Virtual memory now, summed over the job's processes."),
-        JOB_MEMORY_WASTED_BYTE_SECONDS("Requested memory left unused so far. It falls when the peak rises."),
         COMMAND_EXITS_TOTAL("Processes of the command that have exited."),
         COMMAND_CPU_SECONDS_TOTAL("CPU time of the command's processes, running and exited."),
         COMMAND_PEAK_RSS_BYTES("The peak resident memory of the command's largest process."),
@@ -46,14 +50,6 @@ final class JobFamilies implements MultiCollector {
         Family(String help) {
             this.help = help;
         }
-
-        boolean isCounter() {
-            return name().endsWith("_TOTAL");
-        }
-
-        MetricMetadata metadata() {
-            return new MetricMetadata("jobtally_" + name().replace("_TOTAL", "").toLowerCase(Locale.ROOT), help);
-        }
     }
 
     /** The points of one family in one scrape. */
@@ -63,9 +59,9 @@ final class JobFamilies implements MultiCollector {
         final List<CounterSnapshot.CounterDataPointSnapshot> counters = new ArrayList<>();
         final List<GaugeSnapshot.GaugeDataPointSnapshot> gauges = new ArrayList<>();
 
-        Points(Family family) {
-            metadata = family.metadata();
-            counter = family.isCounter();
+        Points(String name, String help) {
+            metadata = new MetricMetadata(name.replace("_total", ""), help);
+            counter = isCounter(name);
         }
 
         MetricSnapshot snapshot() {
@@ -75,7 +71,9 @@ final class JobFamilies implements MultiCollector {
 
     private final SeriesTable table;
     private final boolean userNames;
-    private final List<Points> points = new ArrayList<>();
+    /** By {@link Family} or {@link Figure}. */
+    private final Map<Object, Points> points = new HashMap<>();
+
     /** Whom the next collection is for. */
     Viewer viewer = Viewer.ALL;
 
@@ -84,11 +82,16 @@ final class JobFamilies implements MultiCollector {
         this.userNames = userNames;
     }
 
+    static boolean isCounter(String name) {
+        return name.endsWith("_total");
+    }
+
     @Override
     public MetricSnapshots collect() {
         for (Family family : Family.values()) {
-            points.add(new Points(family));
+            points.put(family, new Points("jobtally_" + family.name().toLowerCase(Locale.ROOT), family.help));
         }
+        FIGURES.forEach(figure -> points.put(figure, new Points(figure.metricName(), figure.meaning())));
         try {
             List<InfoSnapshot.InfoDataPointSnapshot> infos = new ArrayList<>();
             for (JobSeries job : table.shown(viewer)) {
@@ -105,7 +108,7 @@ final class JobFamilies implements MultiCollector {
             });
             List<MetricSnapshot> snapshots = new ArrayList<>();
             snapshots.add(new InfoSnapshot(new MetricMetadata("jobtally_job", "The job's owner and place."), infos));
-            points.forEach(family -> snapshots.add(family.snapshot()));
+            points.values().forEach(family -> snapshots.add(family.snapshot()));
             return new MetricSnapshots(snapshots);
         } finally {
             points.clear();
@@ -122,13 +125,9 @@ final class JobFamilies implements MultiCollector {
         Labels labels = Labels.of("jobid", job.jobId);
         add(Family.JOB_RUNNING, labels, job.ended ? 0 : 1);
         add(Family.JOB_START_TIME_SECONDS, labels, job.start.toEpochMilli() / 1e3);
-        add(Family.JOB_CPUS_ALLOCATED, labels, job.allocatedCpus);
-        add(Family.JOB_CPU_SECONDS_TOTAL, labels, job.cpuSeconds);
-        add(Family.JOB_MEMORY_REQUESTED_BYTES, labels, job.requestedBytes);
-        add(Family.JOB_MEMORY_PEAK_BYTES, labels, job.peakBytes);
         add(Family.JOB_MEMORY_RSS_BYTES, labels, job.rssBytes);
         add(Family.JOB_MEMORY_VM_BYTES, labels, job.vmBytes);
-        add(Family.JOB_MEMORY_WASTED_BYTE_SECONDS, labels, job.wastedByteSeconds);
+        FIGURES.forEach(figure -> add(figure, labels, (Number) job.usage.get(figure)));
         job.commands.published().forEach((command, figures) -> {
             Labels ofCommand = Labels.of("command", command, "jobid", job.jobId);
             add(Family.COMMAND_EXITS_TOTAL, ofCommand, figures.exits());
@@ -143,10 +142,13 @@ final class JobFamilies implements MultiCollector {
             return;
         }
         add(Family.JOB_RUNNING, OVERFLOW, jobs.size());
-        add(Family.JOB_CPU_SECONDS_TOTAL, OVERFLOW, table.overflowCpuSeconds());
-        add(Family.JOB_CPUS_ALLOCATED, OVERFLOW, sum(jobs, job -> job.allocatedCpus));
-        add(Family.JOB_MEMORY_REQUESTED_BYTES, OVERFLOW, sum(jobs, job -> job.requestedBytes));
-        add(Family.JOB_MEMORY_PEAK_BYTES, OVERFLOW, sum(jobs, job -> job.peakBytes));
+        add(Figure.CPU_SECONDS, OVERFLOW, table.overflowCpuSeconds());
+        for (Figure<?> figure : FIGURES) {
+            // A sum of counters would fall whenever a job left it.
+            if (figure.rule() == MergeRule.SUM_OF_PEAKS) {
+                add(figure, OVERFLOW, sum(jobs, job -> (Number) job.usage.get(figure)));
+            }
+        }
         add(Family.JOB_MEMORY_RSS_BYTES, OVERFLOW, sum(jobs, job -> job.rssBytes));
         add(Family.JOB_MEMORY_VM_BYTES, OVERFLOW, sum(jobs, job -> job.vmBytes));
     }
@@ -160,12 +162,11 @@ final class JobFamilies implements MultiCollector {
                 .orElse(null);
     }
 
-    @SuppressWarnings("EnumOrdinal")
-    private void add(Family family, Labels labels, @Nullable Number value) {
+    private void add(Object family, Labels labels, @Nullable Number value) {
         if (value == null) {
             return;
         }
-        Points to = points.get(family.ordinal());
+        Points to = Objects.requireNonNull(points.get(family));
         if (to.counter) {
             to.counters.add(new CounterSnapshot.CounterDataPointSnapshot(value.doubleValue(), labels, null, 0));
         } else {

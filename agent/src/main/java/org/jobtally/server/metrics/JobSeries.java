@@ -2,8 +2,10 @@ package org.jobtally.server.metrics;
 
 import java.time.Instant;
 import java.util.Objects;
+import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.State;
+import org.jobtally.model.Usage;
 import org.jspecify.annotations.Nullable;
 
 /** The latest values of one job's series. It keeps no record, so that a thousand of them stay small. */
@@ -26,26 +28,13 @@ final class JobSeries {
     boolean ended;
     long seenNanos;
 
-    @Nullable
-    Integer allocatedCpus;
-
-    @Nullable
-    Double cpuSeconds;
-
-    @Nullable
-    Long requestedBytes;
-
-    @Nullable
-    Long peakBytes;
+    Usage usage = Usage.UNKNOWN;
 
     @Nullable
     Long rssBytes;
 
     @Nullable
     Long vmBytes;
-
-    @Nullable
-    Double wastedByteSeconds;
 
     JobSeries(NodeRecord record, boolean shown, int commandPlaces, NodeTotals.Account account) {
         this.jobId = LabelText.of(record.jobId());
@@ -65,19 +54,23 @@ final class JobSeries {
         cpuset = Objects.requireNonNullElse(record.cpuset(), "");
         ended = record.state() == State.ENDED;
         seenNanos = nowNanos;
-        allocatedCpus = record.cpu().allocated();
-        requestedBytes = record.memory().requestedBytes();
-        peakBytes = record.memory().peakBytes();
         rssBytes = sample.rssBytes();
         vmBytes = sample.vmBytes();
-        wastedByteSeconds =
-                record.details().wholeNode() ? null : record.memory().wastedByteSeconds();
-        double before = Objects.requireNonNullElse(cpuSeconds, 0.0);
-        Double now = record.cpu().seconds();
-        if (now == null || now < before) {
-            return 0;
+        Usage before = usage;
+        usage = record.details().wholeNode() ? record.usage().with(Figure.WASTED_BYTE_SECONDS, null) : record.usage();
+        for (Figure<?> figure : JobFamilies.FIGURES) {
+            if (JobFamilies.isCounter(figure.metricName())) {
+                keepFromFalling(figure, before);
+            }
         }
-        cpuSeconds = now;
-        return now - before;
+        return cpuSeconds(usage) - cpuSeconds(before);
+    }
+
+    private <T> void keepFromFalling(Figure<T> counter, Usage before) {
+        usage = usage.atLeast(counter, before.get(counter));
+    }
+
+    private static double cpuSeconds(Usage usage) {
+        return Objects.requireNonNullElse(usage.get(Figure.CPU_SECONDS), 0.0);
     }
 }
