@@ -1,13 +1,17 @@
 package org.jobtally.collect;
 
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.function.Consumer;
-import org.jobtally.sensor.JobMeter;
-import org.jobtally.sensor.MeterReading;
+import org.jobtally.kernel.proc.JobReader;
+import org.jobtally.model.Figure;
+import org.jobtally.model.Usage;
+import org.jobtally.sensor.JobSensors;
+import org.jobtally.sensor.Sensors;
 import org.jspecify.annotations.Nullable;
 
-/** The slow sample of one job's cgroup. It backs off as the job ages, goes quiet, or gets company on the node. */
-final class Sampler {
+/** The slow sample of one job's sensors. It backs off as the job ages, goes quiet, or gets company on the node. */
+final class Sampler implements JobSensors.Job {
     private static final long SHORTEST_NANOS = 1L << 27;
     private static final long LONGEST_BUSY_NANOS = 1L << 33;
     private static final long LONGEST_QUIET_NANOS = 1L << 35;
@@ -19,10 +23,10 @@ final class Sampler {
 
     private final Collector collector;
     private final Account account;
-    private @Nullable JobMeter meter;
+    private @Nullable JobSensors sensors;
     private Runnable listMembers = () -> {};
     private @Nullable Future<?> timer;
-    private @Nullable Long cpuNanos;
+    private @Nullable Double cpuSeconds;
     private long sampledNanos;
     private long changes;
     private long changesListed = -1;
@@ -34,15 +38,30 @@ final class Sampler {
         this.sampledNanos = account.startNanos - FRESH_NANOS;
     }
 
-    void meter(JobMeter newMeter) {
-        if (meter != null) {
-            meter.close();
-        }
-        meter = newMeter;
-        requestChanged();
-        newMeter.start(bytes -> account.ledger.readNeed(ageNanos(), bytes));
-        sample();
+    JobSensors openSensors(Sensors node) {
+        sensors = new JobSensors(node, this);
         start();
+        return sensors;
+    }
+
+    @Override
+    public long requestBytes() {
+        return Objects.requireNonNullElse(account.facts.requestedBytes, 0L);
+    }
+
+    @Override
+    public JobReader newReader() {
+        return collector.newReader();
+    }
+
+    @Override
+    public void memoryNeeded(long bytes) {
+        account.ledger.readNeed(ageNanos(), bytes);
+    }
+
+    @Override
+    public void sensorFailed(String reason) {
+        account.incomplete(reason);
     }
 
     void members(Runnable refresh) {
@@ -50,42 +69,37 @@ final class Sampler {
         start();
     }
 
-    void requestChanged() {
-        if (meter != null && account.facts.requestedBytes != null && account.facts.requestedBytes > 0) {
-            meter.request(account.facts.requestedBytes);
-        }
-    }
-
     void listMembers() {
         listMembers.run();
     }
 
     void sample() {
-        take(JobMeter::sample);
+        take(false);
     }
 
-    private void take(Consumer<JobMeter> read) {
+    private void take(boolean routine) {
         if (closed) {
             return;
         }
         sampledNanos = collector.around.nowNanos();
-        if (meter != null) {
-            read.accept(meter);
+        if (sensors != null) {
+            sensors.read(routine);
         }
-        MeterReading reading = reading();
-        changes += reading.cpuNanos() == null || !reading.cpuNanos().equals(cpuNanos) ? 1 : 0;
-        cpuNanos = reading.cpuNanos();
-        if (cpuNanos != null) {
-            account.ledger.readCpu(ageNanos(), cpuNanos);
+        Usage usage = usage();
+        Double before = cpuSeconds;
+        cpuSeconds = usage.get(Figure.CPU_SECONDS);
+        changes += cpuSeconds == null || !cpuSeconds.equals(before) ? 1 : 0;
+        if (cpuSeconds != null) {
+            account.ledger.readCpu(ageNanos(), Math.round(cpuSeconds * 1e9));
         }
-        if (reading.peakBytes() != null) {
+        if (usage.get(Figure.PEAK_BYTES) != null) {
             account.ledger.forgetConcurrentPeak();
         }
     }
 
     void sampleUnlessFresh() {
         if (collector.around.nowNanos() - sampledNanos >= FRESH_NANOS) {
-            take(JobMeter::glance);
+            take(true);
         }
     }
 
@@ -94,8 +108,12 @@ final class Sampler {
         return changes;
     }
 
-    MeterReading reading() {
-        return meter == null ? MeterReading.UNKNOWN : meter.reading();
+    Usage usage() {
+        return sensors == null ? Usage.UNKNOWN : sensors.usage();
+    }
+
+    CompletableFuture<Void> readsDone() {
+        return sensors == null ? CompletableFuture.completedFuture(null) : sensors.readsDone();
     }
 
     void close() {
@@ -103,8 +121,8 @@ final class Sampler {
         if (timer != null) {
             timer.cancel(false);
         }
-        if (meter != null) {
-            meter.close();
+        if (sensors != null) {
+            sensors.detach();
         }
     }
 
@@ -125,7 +143,7 @@ final class Sampler {
     private void tick() {
         boolean busy = true;
         try {
-            take(JobMeter::glance);
+            take(true);
             busy = changes != changesListed;
             changesListed = changes;
             if (busy) {

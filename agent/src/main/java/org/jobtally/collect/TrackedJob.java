@@ -17,7 +17,8 @@ import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.ProcessSink;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.ledger.Ledger;
-import org.jobtally.sensor.JobMeter;
+import org.jobtally.sensor.JobSensors;
+import org.jobtally.sensor.Sensors;
 import org.jspecify.annotations.Nullable;
 
 /** One open job. The methods that return a future are for any thread; the others are for the kernel loop. */
@@ -59,7 +60,6 @@ public final class TrackedJob {
 
     public void factsChanged() {
         factChanges++;
-        sampler.requestChanged();
     }
 
     /** Grows when a process comes or goes, a sample finds that the job has run, or more is known. It reads nothing. */
@@ -107,9 +107,9 @@ public final class TrackedJob {
         account.stepTasks.add(pid);
     }
 
-    /** Hands over the job's meter, which is started, sampled and closed from here. */
-    public void meter(JobMeter meter) {
-        sampler.meter(meter);
+    /** Once. The caller attaches the job's cgroup; they are read and closed from here. */
+    public JobSensors openSensors(Sensors node) {
+        return sampler.openSensors(node);
     }
 
     /** Sets what lists the job's cgroup and calls {@link #member}; it runs at each slow sample of a busy job. */
@@ -270,7 +270,9 @@ public final class TrackedJob {
 
     /** Completes on the loop once no record of this job is on its way, or after two seconds. */
     private CompletableFuture<Boolean> settled() {
-        return new Settling(collector, members, live, account).start();
+        return new Settling(collector, members, live, account)
+                .start()
+                .thenCombine(sampler.readsDone(), (settled, read) -> settled);
     }
 
     /** @param last whether the running processes get rows too, since they will never be heard of again */
@@ -301,7 +303,7 @@ public final class TrackedJob {
         draft.ended = ended;
         draft.endAs(outcome, account.leaders, account.stepTasks);
         draft.polled = !collector.isListening();
-        draft.sensed = sampler.reading().usage();
+        draft.sensed = sampler.usage();
         draft.peakFinal = ended
                 && !anyAlive
                 && draft.sensed.get(Figure.PEAK_BYTES) != null

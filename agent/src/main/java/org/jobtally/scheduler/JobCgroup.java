@@ -101,11 +101,8 @@ final class JobCgroup implements JobObserver, Step.Listener {
             return;
         }
         open.describe(description -> description.fromCgroup(cgroup));
-        if (cgroup.identity("memory") != null) {
-            open.measure(cgroup, fresh);
-        }
         if (!place.isSlurm()) {
-            steps.computeIfAbsent("", unused -> new Step(cgroup, null, open.tracked(), parts.loop(), this))
+            steps.computeIfAbsent("", unused -> new Step(cgroup, null, open, parts.loop(), this))
                     .update();
         }
     }
@@ -145,7 +142,6 @@ final class JobCgroup implements JobObserver, Step.Listener {
         hasFinalCounters = false;
         if (job != null) {
             job.describe(description -> description.fromCgroup(cgroup));
-            job.measure(cgroup, fresh);
             job.taskStarted(step, pid);
         }
     }
@@ -204,7 +200,7 @@ final class JobCgroup implements JobObserver, Step.Listener {
 
     private void follow(SchedulerJob open, StepDirectories step) {
         steps.computeIfAbsent(step.directoryName(), name -> {
-                    Step made = new Step(cgroup.child(name), step, open.tracked(), parts.loop(), this);
+                    Step made = new Step(cgroup.child(name), step, open, parts.loop(), this);
                     hasFinalCounters = false;
                     open.stepStarted(made);
                     return made;
@@ -230,6 +226,7 @@ final class JobCgroup implements JobObserver, Step.Listener {
         SchedulerJob opened = registry.jobFor(this, jobId, unheardSince(pids));
         job = opened;
         if (opened != null) {
+            opened.sensors().attach(cgroup, fresh);
             for (StepDirectories step : List.copyOf(directories)) {
                 boolean leftOver = !(isNew && fresh)
                         && StepProcesses.anywhereIn(cgroup.child(step.directoryName()))

@@ -8,7 +8,7 @@ import org.jobtally.collect.Collector;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.cgroup.CgroupMounts;
 import org.jobtally.scheduler.hooks.SiteHooks;
-import org.jobtally.sensor.memory.CgroupMeters;
+import org.jobtally.sensor.Sensors;
 import org.jobtally.store.local.Recorder;
 import org.jobtally.support.WorkerPool;
 
@@ -26,7 +26,7 @@ record NodeParts(
         KernelLoop loop,
         CgroupMounts mounts,
         Collector collector,
-        CgroupMeters meters,
+        Sensors sensors,
         Recorder recorder,
         SiteHooks hooks,
         WorkerPool lookups) {

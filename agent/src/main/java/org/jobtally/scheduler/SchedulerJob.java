@@ -13,13 +13,13 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.collect.TrackedJob;
-import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.StepUse;
 import org.jobtally.report.Reports;
 import org.jobtally.scheduler.hooks.HookVariables;
+import org.jobtally.sensor.JobSensors;
 import org.jobtally.server.http.Peer;
 import org.jobtally.store.local.StoredJob;
 import org.jobtally.support.Log;
@@ -38,7 +38,7 @@ final class SchedulerJob {
     private final JobDescription description;
     private final TrackedJob tracked;
     private final boolean isSlurm;
-    private final ChainedMeter meter = new ChainedMeter();
+    private final JobSensors sensors;
     private final StepHistory history = new StepHistory();
     private final EnvironmentProbe probe;
     private final Consumer<SchedulerJob> onFinish;
@@ -74,7 +74,7 @@ final class SchedulerJob {
             tracked.startedAt(unheardSince);
             startHooks = parts.startedAt().isAfter(unheardSince) ? CompletableFuture.completedFuture(null) : null;
         }
-        tracked.meter(meter);
+        sensors = tracked.openSensors(parts.sensors());
         tracked.members(() -> Optional.ofNullable(cgroup).ifPresent(JobCgroup::refresh));
         tracked.steps(this::steps);
         boolean resumed = parts.recorder().track(tracked, this::identities);
@@ -119,10 +119,8 @@ final class SchedulerJob {
         tracked.factsChanged();
     }
 
-    void measure(Cgroup counted, boolean fresh) {
-        if (!meter.isAttached()) {
-            meter.attach(parts.meters().meter(counted, fresh));
-        }
+    JobSensors sensors() {
+        return sensors;
     }
 
     void stepStarted(Step step) {
@@ -193,7 +191,7 @@ final class SchedulerJob {
     /** The batch and extern steps last as long as their job. Any other may be followed by more. */
     void leftCgroup() {
         cgroup = null;
-        meter.close();
+        sensors.detach();
         if (!hadStep) {
             tracked.incomplete(TOO_LATE);
         }
@@ -307,9 +305,7 @@ final class SchedulerJob {
         Stream<StepUse> live = cgroup == null
                 ? Stream.empty()
                 : cgroup.steps().stream().map(Step::use).filter(Objects::nonNull);
-        Long jobPeakBytes = meter.reading().peakBytes();
         return Stream.concat(history.steps(), live)
-                .map(step -> StepHistory.capped(step, jobPeakBytes))
                 .sorted(StepHistory.IN_ORDER_OF_START)
                 .toList();
     }

@@ -16,7 +16,7 @@ import org.jobtally.kernel.cgroup.CgroupMounts;
 import org.jobtally.scheduler.discovery.Discovery;
 import org.jobtally.scheduler.discovery.Layout;
 import org.jobtally.scheduler.hooks.SiteHooks;
-import org.jobtally.sensor.memory.CgroupMeters;
+import org.jobtally.sensor.Sensors;
 import org.jobtally.server.http.Route;
 import org.jobtally.store.local.Recorder;
 import org.jobtally.support.WorkerPool;
@@ -55,7 +55,7 @@ public final class SchedulerJobs implements AutoCloseable {
     private final JobRegistry registry;
     private final Discovery discovery;
 
-    public SchedulerJobs(Config config, KernelLoop loop, Collector collector, CgroupMeters meters, Recorder recorder)
+    public SchedulerJobs(Config config, KernelLoop loop, Collector collector, Sensors sensors, Recorder recorder)
             throws IOException {
         cgroupRoot = config.get(SiteKeys.CGROUP_ROOT);
         parts = new NodeParts(
@@ -66,7 +66,7 @@ public final class SchedulerJobs implements AutoCloseable {
                 loop,
                 CgroupMounts.under(cgroupRoot),
                 collector,
-                meters,
+                sensors,
                 recorder,
                 new SiteHooks(config),
                 new WorkerPool("job-details", 4, 1024));

@@ -15,11 +15,11 @@ import java.util.concurrent.TimeUnit;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.cgroup.Cgroup;
-import org.jobtally.kernel.cgroup.CgroupCounters;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ProcessSample;
 import org.jobtally.model.StepUse;
 import org.jobtally.scheduler.discovery.StepDirectories;
+import org.jobtally.sensor.SensorSet;
 import org.jspecify.annotations.Nullable;
 
 /** One live step: tells the collector of its processes, and reads its counters the moment the last one ends. */
@@ -44,12 +44,12 @@ final class Step {
     private final Listener listener;
     private final StepProcesses processes;
     private final ExitWatches exits;
+    private final SensorSet sensors;
     private final Set<Integer> leaders = new HashSet<>();
     private Instant start = Instant.now();
     private @Nullable Instant end;
     private int[] known = new int[0];
     private @Nullable Integer daemon;
-    private CgroupCounters counters = CgroupCounters.UNKNOWN;
     private @Nullable Long requestedBytes;
     private long readNanos = System.nanoTime() - MIN_NANOS_BETWEEN_EARLY_READS;
     private int mostTaskDirectories;
@@ -60,10 +60,11 @@ final class Step {
     private boolean isFinal;
 
     /** With no directories, the step is the whole job of a scheduler that has no steps. */
-    Step(Cgroup cgroup, @Nullable StepDirectories directories, TrackedJob job, KernelLoop loop, Listener listener) {
+    Step(Cgroup cgroup, @Nullable StepDirectories directories, SchedulerJob owner, KernelLoop loop, Listener listener) {
         this.cgroup = cgroup;
         this.directories = directories;
-        this.job = job;
+        job = owner.tracked();
+        sensors = owner.sensors().openStep(cgroup);
         this.listener = listener;
         name = directories == null ? null : directories.name();
         processes = new StepProcesses(cgroup, directories);
@@ -155,14 +156,15 @@ final class Step {
     StepUse use() {
         return name == null
                 ? null
-                : StepHistory.use(name, start, isFinal ? end : null, counters, requestedBytes, isFinal);
+                : StepHistory.use(name, start, isFinal ? end : null, sensors.usage(), requestedBytes, isFinal);
     }
 
     @Nullable
     StepUse close() {
         exits.close();
+        sensors.close();
         Instant ended = isFinal ? end : Instant.now();
-        return name == null ? null : StepHistory.use(name, start, ended, counters, requestedBytes, isFinal);
+        return name == null ? null : StepHistory.use(name, start, ended, sensors.usage(), requestedBytes, isFinal);
     }
 
     private Path fullestDirectory() {
@@ -329,11 +331,7 @@ final class Step {
 
     /** Says whether every counter that the step has had could still be read. */
     private boolean read() {
-        CgroupCounters now = cgroup.counters();
-        boolean whole = (now.peakBytes() != null || now.cpuNanos() != null)
-                && (now.peakBytes() != null || counters.peakBytes() == null)
-                && (now.cpuNanos() != null || counters.cpuNanos() == null);
-        counters = counters.max(now);
+        boolean whole = sensors.read();
         if (requestedBytes == null && directories != null) {
             // On v2 Slurm limits the user's processes alone.
             requestedBytes = (cgroup.isV2() ? cgroup.child("user") : cgroup).requestBytes();

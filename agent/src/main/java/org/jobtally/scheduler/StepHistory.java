@@ -6,7 +6,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
-import org.jobtally.kernel.cgroup.CgroupCounters;
 import org.jobtally.model.Figure;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.Usage;
@@ -29,26 +28,10 @@ final class StepHistory {
             String name,
             Instant start,
             @Nullable Instant end,
-            CgroupCounters counters,
+            Usage sensed,
             @Nullable Long requestedBytes,
             boolean isFinal) {
-        Usage usage = Usage.UNKNOWN
-                .with(
-                        Figure.CPU_SECONDS,
-                        counters.cpuNanos() == null ? null : Double.valueOf(counters.cpuNanos() / 1e9))
-                .with(Figure.PEAK_BYTES, counters.peakBytes())
-                .with(Figure.CGROUP_PEAK_BYTES, counters.peakBytes())
-                .with(Figure.REQUESTED_BYTES, requestedBytes)
-                .with(Figure.OOM_KILLS, counters.oomKills());
-        return new StepUse(name, start, end, usage, isFinal);
-    }
-
-    /** A step needed no more than its job, whose peak leaves out the cache. */
-    static StepUse capped(StepUse step, @Nullable Long jobPeakBytes) {
-        Long peak = step.memory().peakBytes();
-        return peak == null || jobPeakBytes == null || peak <= jobPeakBytes
-                ? step
-                : step.withUsage(step.usage().with(Figure.PEAK_BYTES, jobPeakBytes));
+        return new StepUse(name, start, end, sensed.with(Figure.REQUESTED_BYTES, requestedBytes), isFinal);
     }
 
     void add(StepUse step) {
@@ -66,8 +49,10 @@ final class StepHistory {
     }
 
     private static StepUse join(StepUse sum, StepUse step) {
-        Long least = ChainedMeter.combine(
-                sum.memory().requestedBytes(), step.memory().requestedBytes(), Math::min);
+        Long least = Stream.of(sum, step)
+                .flatMap(use -> Stream.ofNullable(use.memory().requestedBytes()))
+                .min(Long::compare)
+                .orElse(null);
         Usage usage = sum.usage().followedBy(step.usage()).with(Figure.REQUESTED_BYTES, least);
         return new StepUse(sum.step(), sum.start(), step.end(), usage, sum.isFinal() && step.isFinal());
     }

@@ -14,7 +14,7 @@ import org.jobtally.kernel.events.KernelListener;
 import org.jobtally.kernel.events.Refusal;
 import org.jobtally.report.tasks.TaskRows;
 import org.jobtally.scheduler.SchedulerJobs;
-import org.jobtally.sensor.memory.CgroupMeters;
+import org.jobtally.sensor.Sensors;
 import org.jobtally.server.api.AgentStatus;
 import org.jobtally.server.api.JobList;
 import org.jobtally.server.api.QueryRoutes;
@@ -100,7 +100,8 @@ public final class Agent {
 
     private Local collect() throws IOException, Refusal {
         KernelLoop loop = parts.add(KernelLoop.start());
-        CgroupMeters meters = parts.add(new CgroupMeters(loop));
+        Sensors sensors = new Sensors(loop);
+        health.of(sensors);
         Collector collector = new Collector(loop.executor(), settings.collector());
         // The sinks start once the state directory is locked, and stop after the recorder has given them its last job.
         Teardown sinks = parts.add(new Teardown());
@@ -115,7 +116,7 @@ public final class Agent {
         }
         startExport(sinks).ifPresent(export -> recorder.onStored(export::add));
 
-        SchedulerJobs scheduler = parts.add(new SchedulerJobs(config, loop, collector, meters, recorder));
+        SchedulerJobs scheduler = parts.add(new SchedulerJobs(config, loop, collector, sensors, recorder));
         health.of(collector);
         health.of(recorder);
         health.of(scheduler);

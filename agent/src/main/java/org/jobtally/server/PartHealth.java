@@ -2,10 +2,13 @@ package org.jobtally.server;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jobtally.collect.Collector;
 import org.jobtally.scheduler.SchedulerJobs;
+import org.jobtally.sensor.Sensor;
+import org.jobtally.sensor.Sensors;
 import org.jobtally.server.http.HttpServer;
 import org.jobtally.server.metrics.Health;
 import org.jobtally.store.archive.Archive;
@@ -43,6 +46,16 @@ final class PartHealth {
                 now,
                 c -> c.processEventsLost());
         add("followed_processes", "Live processes whose lineage is held.", now, c -> c.followed());
+    }
+
+    void of(Sensors sensors) {
+        for (Sensor.Type type : sensors.types()) {
+            figures.add(new Health(
+                    "jobtally_sensor_failures_total",
+                    "Jobs and steps for which a sensor failed, so that its figures are unknown.",
+                    Map.of("sensor", type.name()),
+                    () -> sensors.failures(type.name())));
+        }
     }
 
     void of(SchedulerJobs scheduler) {

@@ -131,6 +131,25 @@ class SlurmJobsIT {
     }
 
     @Test
+    void cacheThatFillsAStepsLimitIsNotItsNeed() throws Exception {
+        String write = "dd if=/dev/zero of=cached bs=1M count=900 status=none; sleep 1; ";
+        String id = lab.run(
+                "srun -n2 " + workload + " hold 300 1; srun --exact -n1 sh -c '" + write + workload
+                        + " exec 100'; rm cached",
+                "-wn1",
+                "-N1",
+                "-n2",
+                "--mem-per-cpu=600M");
+
+        NodeRecord job = n1.ended(id);
+        assertThat(job.steps().get(1).memory().peakBytes())
+                .isBetween(600 * MIB, job.memory().peakBytes());
+        assertThat(job.steps().get(2).memory().cgroupPeakBytes()).isGreaterThan(590 * MIB);
+        assertThat(job.steps().get(2).memory().peakBytes()).isBetween(100 * MIB, 300 * MIB);
+        assertThat(summary(id, ".txt")).containsPattern("--mem-per-cpu=[34]\\d\\dM");
+    }
+
+    @Test
     void theComponentsOfOneStepAreSteps() throws Exception {
         String hold = "-N1 -n1 " + workload + " hold 30 1";
         String id = lab.run("srun " + hold + " : " + hold, "-N2", "-n2", "--mem=200M");

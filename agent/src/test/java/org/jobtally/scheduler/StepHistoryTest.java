@@ -6,15 +6,20 @@ import static org.assertj.core.api.Assertions.tuple;
 import java.time.Instant;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jobtally.kernel.cgroup.CgroupCounters;
-import org.jobtally.model.MemoryUse;
+import org.jobtally.model.Figure;
 import org.jobtally.model.StepUse;
+import org.jobtally.model.Usage;
 import org.junit.jupiter.api.Test;
 
 class StepHistoryTest {
     private static StepUse step(String name, long peakBytes) {
         return StepHistory.use(
-                name, Instant.EPOCH, Instant.EPOCH, new CgroupCounters(1_000_000_000L, peakBytes, 0L), 1000L, true);
+                name,
+                Instant.EPOCH,
+                Instant.EPOCH,
+                Usage.UNKNOWN.with(Figure.CPU_SECONDS, 1.0).with(Figure.PEAK_BYTES, peakBytes),
+                1000L,
+                true);
     }
 
     @Test
@@ -36,15 +41,5 @@ class StepHistoryTest {
         assertThat(Stream.of(step("0", 1), step("batch", 1)).sorted(StepHistory.IN_ORDER_OF_START))
                 .extracting(StepUse::step)
                 .containsExactly("batch", "0");
-    }
-
-    @Test
-    void aStepsNeedIsAtMostItsJobs() {
-        assertThat(StepHistory.capped(step("0", 900), 300L).memory())
-                .extracting(MemoryUse::peakBytes, MemoryUse::cgroupPeakBytes, MemoryUse::requestedBytes)
-                .containsExactly(300L, 900L, 1000L);
-        assertThat(StepHistory.capped(step("0", 200), 300L).memory())
-                .extracting(MemoryUse::peakBytes, MemoryUse::cgroupPeakBytes, MemoryUse::requestedBytes)
-                .containsExactly(200L, 200L, 1000L);
     }
 }

@@ -15,7 +15,7 @@ import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.events.KernelListener;
 import org.jobtally.kernel.events.Refusal;
 import org.jobtally.model.NodeRecord;
-import org.jobtally.sensor.memory.CgroupMeters;
+import org.jobtally.sensor.Sensors;
 import org.jobtally.store.local.DiskFiles;
 import org.jobtally.store.local.ScratchRows;
 import org.jobtally.support.config.Config;
@@ -77,7 +77,7 @@ final class LocalObserver implements Observer, AutoCloseable {
         }
         if (cgroup != null) {
             Cgroup own = cgroup.cgroup();
-            opened.meter(new CgroupMeters(loop).meter(own, true));
+            opened.openSensors(new Sensors(loop)).attach(own, true);
             opened.members(() -> {
                 for (int member : own.pids()) {
                     opened.member(member, null, null);

@@ -126,10 +126,6 @@ public final class Cgroup {
         return null;
     }
 
-    public CgroupCounters counters() {
-        return new CgroupCounters(cpuNanos(), peakBytes(), new OomKills(this).count());
-    }
-
     public @Nullable Long cpuNanos() {
         return isV2()
                 ? times(file("cpu", "cpu.stat").number("usage_usec"), NANOS_PER_MICRO)

@@ -1,30 +1,35 @@
 package org.jobtally.sensor.memory;
 
-import java.nio.file.Path;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jobtally.kernel.cgroup.Cgroup;
-import org.jobtally.kernel.cgroup.KernelFile;
+import org.jobtally.kernel.proc.JobReader;
+import org.jobtally.kernel.proc.ProcFiles;
 
 /**
  * Tells mapped files from mapped shared memory, which a cgroup counts as one figure. Where the difference matters, it
- * asks the processes.
+ * asks the processes, off the loop: to list them takes as long as they are many.
  */
-public final class MappedFiles {
+final class MappedFiles {
     private static final long MATTERS_BYTES = 16 << 20;
     private static final long REFRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** Files that only later processes map count as part of those processes' own peaks. */
     private static final int MAX_PROCESSES = 64;
-    private static final Pattern RSS_FILE = Pattern.compile("\nRssFile:\\s+(\\d{1,12}) kB");
 
     private final Cgroup cgroup;
+    private final JobReader reader;
+    private final Runnable grew;
     private long largestBytes;
     private long mappedThenBytes;
-    private long readNanos = System.nanoTime() - REFRESH_NANOS;
+    private long askedNanos = System.nanoTime() - REFRESH_NANOS;
+    private boolean asking;
 
-    MappedFiles(Cgroup cgroup) {
+    /** @param grew runs on the loop, perhaps within {@link #bytes}, when the processes map more than was known */
+    MappedFiles(Cgroup cgroup, JobReader reader, Runnable grew) {
         this.cgroup = cgroup;
+        this.reader = reader;
+        this.grew = grew;
     }
 
     /** How much of the cache is known to be mapped. */
@@ -34,21 +39,34 @@ public final class MappedFiles {
         if (atMost - atLeast < MATTERS_BYTES) {
             return atLeast;
         }
-        if (System.nanoTime() - readNanos >= REFRESH_NANOS || mappedBytes > mappedThenBytes + PeakBound.LAG_BYTES) {
-            readNanos = System.nanoTime();
+        boolean stale = System.nanoTime() - askedNanos >= REFRESH_NANOS;
+        if (!asking && (stale || mappedBytes > mappedThenBytes + PeakBound.LAG_BYTES)) {
+            asking = true;
+            askedNanos = System.nanoTime();
             mappedThenBytes = mappedBytes;
-            largestBytes = IntStream.of(cgroup.pids())
-                    .limit(MAX_PROCESSES)
-                    .mapToLong(pid -> fileRssBytes(
-                            KernelFile.read(Path.of("/proc/" + pid), "status").text()))
-                    .max()
-                    .orElse(0);
+            // Without an answer, all that can be a mapped file counts as one.
+            var unused = reader.read(this::largestFileRss)
+                    .exceptionally(failure -> atMost)
+                    .thenAccept(this::answered);
         }
         return Math.max(atLeast, Math.min(atMost, largestBytes));
     }
 
-    public static long fileRssBytes(String status) {
-        Matcher line = RSS_FILE.matcher(status);
-        return line.find() ? Long.parseLong(line.group(1)) * 1024 : 0;
+    private void answered(long bytes) {
+        boolean more = bytes > largestBytes;
+        largestBytes = bytes;
+        asking = false;
+        if (more) {
+            grew.run();
+        }
+    }
+
+    private long largestFileRss() {
+        return IntStream.of(cgroup.pids())
+                .limit(MAX_PROCESSES)
+                .mapToObj(ProcFiles.SYSTEM::status)
+                .mapToLong(status -> status == null ? 0 : Objects.requireNonNullElse(status.bytes("RssFile"), 0L))
+                .max()
+                .orElse(0);
     }
 }

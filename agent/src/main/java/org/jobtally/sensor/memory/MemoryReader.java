@@ -20,10 +20,10 @@ final class MemoryReader {
     private final NodeMemory node;
     private final MappedFiles mappedFiles;
 
-    MemoryReader(Cgroup cgroup, NodeMemory node) {
+    MemoryReader(Cgroup cgroup, NodeMemory node, MappedFiles mappedFiles) {
         this.cgroup = cgroup;
         this.node = node;
-        this.mappedFiles = new MappedFiles(cgroup);
+        this.mappedFiles = mappedFiles;
     }
 
     /** Null if the cgroup has no memory controller, or goes during the reading. */

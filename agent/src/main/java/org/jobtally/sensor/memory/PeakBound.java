@@ -1,8 +1,10 @@
 package org.jobtally.sensor.memory;
 
 import java.util.Objects;
+import java.util.function.LongSupplier;
+import org.jobtally.model.Figure;
 import org.jobtally.model.Known;
-import org.jobtally.sensor.MeterReading;
+import org.jobtally.model.Usage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,9 +24,9 @@ final class PeakBound {
     private static final long UNBOUNDED = Long.MAX_VALUE;
 
     private final boolean fresh;
+    private final LongSupplier requestBytes;
     private @Nullable MemoryReading last;
     private @Nullable Long highWaterBytes;
-    private long requestBytes;
     private long peakBytes;
     private long mostNeedBytes;
     private long mostHeldBytes;
@@ -34,12 +36,9 @@ final class PeakBound {
     private long mostSwapBytes;
 
     /** @param fresh whether the first reading comes as the job starts */
-    PeakBound(boolean fresh) {
+    PeakBound(boolean fresh, LongSupplier requestBytes) {
+        this.requestBytes = requestBytes;
         this.fresh = fresh;
-    }
-
-    void request(long bytes) {
-        requestBytes = bytes;
     }
 
     /**
@@ -47,7 +46,7 @@ final class PeakBound {
      *
      * @return how many times as long the next interval may be, at this one's pace, before the peak is overstated
      */
-    double add(MemoryReading now, Witness witness) {
+    double add(MemoryReading now, Interval interval) {
         MemoryReading before = last;
         last = now;
         keepMaxima(now);
@@ -61,12 +60,12 @@ final class PeakBound {
             return 1;
         }
         long ends = Math.max(before.needBytes(), now.needBytes());
-        long evicted = switch (witness.cache()) {
+        long evicted = switch (interval.cache()) {
             case KEPT -> 0;
             case MAYBE_RECLAIMED -> evictedBytes(before, now);
             case MAYBE_REPLACED -> before.droppableBytes();
         };
-        long headroom = byHeadroom(before, now, witness.ceilingBytes(), evicted);
+        long headroom = byHeadroom(before, now, interval.ceilingBytes(), evicted);
         boolean newHigh = !Objects.equals(before.highWaterBytes(), highWater);
         // A new high while the cache stood still is the need's doing, whether or not the counters saw it.
         boolean needSpiked = newHigh && Math.abs(now.droppableBytes() - before.droppableBytes()) <= toleranceBytes();
@@ -89,22 +88,40 @@ final class PeakBound {
         return targetBytes(peakBytes) - (last == null ? 0 : last.needBytes());
     }
 
-    MeterReading reading(@Nullable Long cpuNanos, @Nullable Long oomKills) {
+    /** For a step: its need so far was at most its job's, which must have been read since. */
+    void limitTo(PeakBound job) {
+        peakBytes = job.isKnown() ? Math.min(peakBytes, job.peakBytes) : peakBytes;
+    }
+
+    /** For a step: whether its job's bound serves it as well as its own would. */
+    boolean isNear(PeakBound job) {
+        return job.isKnown() && peakBytes + MIN_TOLERANCE_BYTES >= job.peakBytes;
+    }
+
+    @Nullable
+    Long peakBytes() {
+        return isKnown() ? cappedBytes() : null;
+    }
+
+    Usage usage() {
         if (last == null) {
-            return new MeterReading(null, null, null, null, null, cpuNanos, oomKills);
+            return Usage.UNKNOWN;
         }
-        long peak =
-                Math.min(peakBytes + LAG_BYTES, highWaterBytes == null ? UNBOUNDED : highWaterBytes + mostSwapBytes);
-        // Without a high-water mark, nothing tells of the time before the first reading.
-        boolean known = fresh || highWaterBytes != null;
-        return new MeterReading(
-                known ? peak : null,
-                Math.min(mostHeldBytes, peak),
-                highWaterBytes,
-                mostCacheBytes,
-                mostSharedBytes,
-                cpuNanos,
-                oomKills);
+        return Usage.UNKNOWN
+                .with(Figure.PEAK_BYTES, peakBytes())
+                .with(Figure.PEAK_AT_LEAST_BYTES, Math.min(mostHeldBytes, cappedBytes()))
+                .with(Figure.CGROUP_PEAK_BYTES, highWaterBytes)
+                .with(Figure.CACHE_BYTES, mostCacheBytes)
+                .with(Figure.SHARED_BYTES, mostSharedBytes);
+    }
+
+    /** Without a high-water mark, nothing tells of the time before the first reading. */
+    private boolean isKnown() {
+        return last != null && (fresh || highWaterBytes != null);
+    }
+
+    private long cappedBytes() {
+        return Math.min(peakBytes + LAG_BYTES, highWaterBytes == null ? UNBOUNDED : highWaterBytes + mostSwapBytes);
     }
 
     private void keepMaxima(MemoryReading now) {
@@ -155,7 +172,7 @@ final class PeakBound {
 
     /** An overstatement that is not worth more readings. */
     private long toleranceBytes() {
-        return Math.max(littleBytes(mostNeedBytes), requestBytes / PARTS_OF_REQUEST);
+        return Math.max(littleBytes(mostNeedBytes), requestBytes.getAsLong() / PARTS_OF_REQUEST);
     }
 
     private static long littleBytes(long besideBytes) {

@@ -6,25 +6,25 @@ import java.util.concurrent.TimeUnit;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.support.WorkerPool;
 
-/** Sets one job's {@link ThresholdAlarm}s, off the loop, once its usage has stayed in one band for a while. */
-final class ThresholdSetter implements Alarm.Setter {
+/** Sets one job's {@link ThresholdTrigger}s, off the loop, once its usage has stayed in one band for a while. */
+final class ThresholdSetter implements Trigger.Setter {
     private static final long MIN_CALM_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long MAX_CALM_NANOS = TimeUnit.SECONDS.toNanos(16);
-    /** An alarm that rings sooner was not worth setting, so the next one waits twice as long. */
+    /** A trigger that fires sooner was not worth setting, so the next one waits twice as long. */
     private static final long WORTHWHILE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final Path memory;
     private final KernelLoop loop;
-    private final WorkerPool lane;
+    private final WorkerPool threads;
     private long calmNeededNanos = MIN_CALM_NANOS;
     private long calmSinceNanos = System.nanoTime();
     private long calmUsageBytes;
     private boolean wasSet;
 
-    ThresholdSetter(Path memory, KernelLoop loop, WorkerPool lane) {
+    ThresholdSetter(Path memory, KernelLoop loop, WorkerPool threads) {
         this.memory = memory;
         this.loop = loop;
-        this.lane = lane;
+        this.threads = threads;
     }
 
     @Override
@@ -44,17 +44,17 @@ final class ThresholdSetter implements Alarm.Setter {
     }
 
     @Override
-    public CompletableFuture<Alarm> set(MemoryReading now, long roomBytes, Runnable ring) {
+    public CompletableFuture<Trigger> set(MemoryReading now, long roomBytes, Runnable fired) {
         wasSet = true;
         calmSinceNanos = System.nanoTime();
-        return lane.call(() -> new ThresholdAlarm(memory, now, roomBytes / 2))
-                .whenCompleteAsync((alarm, failure) -> {}, loop.executor())
-                .thenApply(alarm -> {
+        return threads.call(() -> new ThresholdTrigger(memory, now, roomBytes / 2))
+                .whenCompleteAsync((trigger, failure) -> {}, loop.executor())
+                .thenApply(trigger -> {
                     try {
-                        alarm.listen(loop, ring);
-                        return alarm;
+                        trigger.listen(loop, fired);
+                        return trigger;
                     } catch (RuntimeException e) {
-                        alarm.close();
+                        trigger.close();
                         throw e;
                     }
                 });

@@ -6,7 +6,6 @@ import com.code_intelligence.jazzer.junit.FuzzTest;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.stream.Stream;
-import org.jobtally.sensor.memory.MappedFiles;
 
 class CgroupFuzzTest {
 
@@ -14,8 +13,7 @@ class CgroupFuzzTest {
     void anyTextGivesSaneValuesOrNone(byte[] bytes) {
         String text = new String(bytes, StandardCharsets.ISO_8859_1);
         KernelFile file = new KernelFile(text);
-        assertThat(Stream.of(file.number(), file.number("anon"), MappedFiles.fileRssBytes(text)))
-                .allMatch(value -> value == null || value >= 0);
+        assertThat(Stream.of(file.number(), file.number("anon"))).allMatch(value -> value == null || value >= 0);
 
         Path top = Path.of("/sys/fs/cgroup/memory");
         Membership membership = Membership.parse(text);

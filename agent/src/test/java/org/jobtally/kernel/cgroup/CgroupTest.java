@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -45,11 +46,15 @@ class CgroupTest {
         assertThat(tree.v2().requestBytes()).isEqualTo(request);
     }
 
+    private static List<Long> counters(Cgroup cgroup) {
+        return Arrays.asList(cgroup.cpuNanos(), cgroup.peakBytes(), new OomKills(cgroup).count());
+    }
+
     @Test
     void aCgroupThatHasGoneIsUnknownAndEmpty() {
         for (Cgroup gone : List.of(tree.v1().child("gone"), tree.v2().child("gone"), Cgroup.v1(Map.of()))) {
             assertThat(gone.exists()).isFalse();
-            assertThat(gone.counters()).isEqualTo(CgroupCounters.UNKNOWN);
+            assertThat(counters(gone)).containsOnlyNulls();
             assertThat(gone.requestBytes()).isNull();
             assertThat(gone.cpuset()).isNull();
             assertThat(gone.pids()).isEmpty();
@@ -66,7 +71,7 @@ class CgroupTest {
                 .with("step_0/task_0/memory.oom_control", control + 1)
                 .with("step_0/task.1/memory.oom_control", control + 2);
 
-        assertThat(tree.v1().counters()).isEqualTo(new CgroupCounters(5_473_000L, 4096L, 3L));
+        assertThat(counters(tree.v1())).containsExactly(5_473_000L, 4096L, 3L);
     }
 
     @Test
@@ -82,7 +87,7 @@ class CgroupTest {
         tree.with("cpu.stat", "usage_usec 5473\nuser_usec 4000\nsystem_usec 1473")
                 .with("memory.events", "low 0\nhigh 0\nmax 7\noom 4\noom_kill 2\noom_group_kill 9");
 
-        assertThat(tree.v2().counters()).isEqualTo(new CgroupCounters(5_473_000L, null, 2L));
+        assertThat(counters(tree.v2())).containsExactly(5_473_000L, null, 2L);
     }
 
     @Test

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
-/** The meter and {@code run} on cgroup v2 and an older kernel, in one boot of the guest. */
+/** The sensors and {@code run} on cgroup v2 and an older kernel, in one boot of the guest. */
 @Tag("servers")
 class CgroupV2IT {
     private static final int UNIT_MIB = 64;
@@ -32,7 +32,7 @@ class CgroupV2IT {
 
     /**
      * Each run starts in a cgroup that has processes, as in a login session. One late reading rightly raises a peak, and
-     * emulation can stall the meter, so the cases that bound a peak from above get three tries.
+     * emulation can stall the sensor, so the cases that bound a peak from above get three tries.
      */
     private static final String SCRIPT = """
             set -e

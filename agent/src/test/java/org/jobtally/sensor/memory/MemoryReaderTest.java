@@ -19,6 +19,11 @@ class MemoryReaderTest {
     @TempDir
     Path root;
 
+    /** The figures here are too small for the processes to be asked about mapped files. */
+    private static MemoryReader reader(Cgroup cgroup) {
+        return new MemoryReader(cgroup, NODE, new MappedFiles(cgroup, null, () -> {}));
+    }
+
     @ParameterizedTest(name = "{0}")
     @CsvSource({
         "cache is left out,               0,   0, 900, 150",
@@ -43,7 +48,7 @@ class MemoryReaderTest {
                                 .formatted(shared, mapped, reclaimable));
 
         for (Cgroup cgroup : List.of(v1.v1(), v2.v2())) {
-            MemoryReading reading = new MemoryReader(cgroup, NODE).read();
+            MemoryReading reading = reader(cgroup).read();
             assertThat(reading.needBytes()).isEqualTo(need);
             assertThat(reading.heldBytes()).isEqualTo(100 + shared);
             assertThat(reading.cacheBytes()).isEqualTo(900 - shared);
@@ -57,13 +62,13 @@ class MemoryReaderTest {
                 .with("memory.swap.current", "400")
                 .with("memory.stat", "anon 100\nfile 0");
 
-        assertThat(new MemoryReader(tree.v2(), NODE).read().needBytes()).isEqualTo(500);
+        assertThat(reader(tree.v2()).read().needBytes()).isEqualTo(500);
     }
 
     @Test
     void hugePagesCountAsFreedWhenTheyGoThoughTheyCameEarlier() throws IOException {
         FakeTree tree = new FakeTree(root).with("memory.usage_in_bytes", "0");
-        MemoryReader reader = new MemoryReader(tree.v1(), NODE);
+        MemoryReader reader = reader(tree.v1());
         tree.with("memory.stat", "total_cache 0\ntotal_rss 0\ntotal_rss_huge 8388608\ntotal_pgpgout 0");
         long before = reader.read().freedBytes();
         tree.with("memory.stat", "total_cache 0\ntotal_rss 0\ntotal_rss_huge 0\ntotal_pgpgout 4");
@@ -73,9 +78,7 @@ class MemoryReaderTest {
 
     @Test
     void aCgroupThatGoesHalfwayGivesNoReading() throws IOException {
-        assertThat(new MemoryReader(
-                                new FakeTree(root).with("memory.current", "100").v2(), NODE)
-                        .read())
+        assertThat(reader(new FakeTree(root).with("memory.current", "100").v2()).read())
                 .isNull();
     }
 }

@@ -3,18 +3,19 @@ package org.jobtally.sensor.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Random;
-import org.jobtally.sensor.MeterReading;
+import org.jobtally.model.Figure;
+import org.jobtally.model.Usage;
 import org.junit.jupiter.api.Test;
 
 class PeakBoundTest {
     private static final long MIB = 1 << 20;
-    private static final Witness PROMPT = Witness.unwatchedFor(0);
-    private static final Witness LATE = Witness.unwatchedFor(Long.MAX_VALUE);
+    private static final Interval PROMPT = Interval.unwatchedFor(0);
+    private static final Interval LATE = Interval.unwatchedFor(Long.MAX_VALUE);
     private static final long LAG = PeakBound.LAG_BYTES / MIB;
 
     /** A cgroup as the kernel would count it, in MiB. Under a limit, whatever grows pushes cache out. */
     private static final class Model {
-        final PeakBound bound = new PeakBound(true);
+        final PeakBound bound = new PeakBound(true, () -> 0);
         long limit = Long.MAX_VALUE / MIB;
         boolean hasHighWater = true;
         boolean v1;
@@ -43,7 +44,7 @@ class PeakBoundTest {
             return this;
         }
 
-        double read(Witness witness) {
+        double read(Interval interval) {
             return bound.add(
                     new MemoryReading(
                             hasHighWater ? highWater * MIB : null,
@@ -58,7 +59,7 @@ class PeakBoundTest {
                             v1 ? freed * MIB : null,
                             v1 ? null : evicted * MIB,
                             highWater == limit),
-                    witness);
+                    interval);
         }
 
         Model read() {
@@ -67,7 +68,7 @@ class PeakBoundTest {
         }
 
         long peak() {
-            return bound.reading(null, null).peakBytes() / MIB;
+            return bound.usage().get(Figure.PEAK_BYTES) / MIB;
         }
     }
 
@@ -129,7 +130,7 @@ class PeakBoundTest {
     }
 
     @Test
-    void anAlarmThatDidNotRingBoundsALongBusyInterval() {
+    void aTriggerThatDidNotFireBoundsALongBusyInterval() {
         Model job = new Model()
                 .read()
                 .need(100)
@@ -141,7 +142,7 @@ class PeakBoundTest {
         for (int i = 0; i < 1000; i++) {
             job.need(105).need(100);
         }
-        job.read(new Witness(608 * MIB, Witness.Cache.KEPT));
+        job.read(new Interval(608 * MIB, Interval.Cache.KEPT));
 
         assertThat(job.peak()).isEqualTo(108 + LAG);
     }
@@ -166,12 +167,12 @@ class PeakBoundTest {
         Model job = new Model();
         job.hasHighWater = false;
         job.read().need(300).need(5).cache(900).read();
-        PeakBound late = new PeakBound(false);
+        PeakBound late = new PeakBound(false, () -> 0);
         late.add(new MemoryReading(null, 5, 5, 5, 0, 0, 0, 0, 0L, null, 0L, false), PROMPT);
 
         assertThat(job.peak()).isEqualTo(300 + LAG);
-        assertThat(job.bound.reading(null, null).cgroupPeakBytes()).isNull();
-        assertThat(late.reading(null, null).peakBytes()).isNull();
-        assertThat(new PeakBound(true).reading(null, null)).isEqualTo(MeterReading.UNKNOWN);
+        assertThat(job.bound.usage().get(Figure.CGROUP_PEAK_BYTES)).isNull();
+        assertThat(late.usage().get(Figure.PEAK_BYTES)).isNull();
+        assertThat(new PeakBound(true, () -> 0).usage()).isEqualTo(Usage.UNKNOWN);
     }
 }

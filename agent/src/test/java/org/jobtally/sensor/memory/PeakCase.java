@@ -6,14 +6,15 @@ import java.util.List;
 import java.util.Map;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.cgroup.ScratchCgroup;
-import org.jobtally.sensor.JobMeter;
-import org.jobtally.sensor.MeterReading;
+import org.jobtally.model.Figure;
+import org.jobtally.model.Usage;
+import org.jobtally.sensor.FakeJob;
 import org.jobtally.testing.Shell;
 
 /**
  * Jobs whose need hides behind page cache. Sizes are in units of {@code $U} MiB.
  *
- * <p>A pause lets the meter fall quiet, or keeps two phases out of one interval.
+ * <p>A pause lets the sensor fall quiet, or keeps two phases out of one interval.
  */
 enum PeakCase {
     STEADY_NEED_WHILE_WRITING(1, 0, "$W hold $U 600 & until_held $!; write f 3; kill $!; wait"),
@@ -47,31 +48,24 @@ enum PeakCase {
      * @param disk a directory on a file system with page cache
      * @param stalled whether the loop is kept from reading for as long as the job runs
      */
-    MeterReading measure(KernelLoop loop, Path workload, Path disk, int unitMebibytes, boolean stalled)
-            throws Exception {
+    Usage measure(KernelLoop loop, Path workload, Path disk, int unitMebibytes, boolean stalled) throws Exception {
         Path files = Files.createTempDirectory(disk, "jobtally-test");
         Path shared = Files.createTempDirectory(Path.of("/dev/shm"), "jobtally-test");
-        try (ScratchCgroup job = ScratchCgroup.make(name());
-                CgroupMeters meters = new CgroupMeters(loop)) {
+        try (ScratchCgroup job = ScratchCgroup.make(name())) {
             if (limitUnits > 0) {
                 job.limit((long) limitUnits * unitMebibytes);
             }
             ProcessBuilder shell = job.shell(FUNCTIONS + script).directory(files.toFile());
             shell.environment().putAll(Map.of("W", "" + workload, "U", "" + unitMebibytes, "SHM", "" + shared));
-            JobMeter meter = meters.meter(job.cgroup(), true);
-            loop.runAndWait(() -> meter.start(need -> {}));
             Runnable work = () -> Shell.run(shell, Shell.PATIENCE).ok();
-            try {
+            try (FakeJob sensors = new FakeJob(loop, job.cgroup(), true)) {
                 if (stalled) {
                     loop.runAndWait(work);
                 } else {
                     work.run();
                 }
-                loop.runAndWait(meter::sample);
-            } finally {
-                loop.runAndWait(meter::close);
+                return sensors.read();
             }
-            return meter.reading();
         } finally {
             Shell.run("rm", "-rf", files, shared);
         }
@@ -81,14 +75,15 @@ enum PeakCase {
     public static void main(String[] arguments) throws Exception {
         try (KernelLoop loop = KernelLoop.start()) {
             for (String name : List.of(arguments).subList(3, arguments.length)) {
-                MeterReading reading = valueOf(name)
+                Usage reading = valueOf(name)
                         .measure(
                                 loop,
                                 Path.of(arguments[0]),
                                 Path.of(arguments[1]),
                                 Integer.parseInt(arguments[2]),
                                 false);
-                System.out.println(name + " " + reading.peakBytes() + " " + reading.cgroupPeakBytes());
+                System.out.println(
+                        name + " " + reading.get(Figure.PEAK_BYTES) + " " + reading.get(Figure.CGROUP_PEAK_BYTES));
             }
         }
     }

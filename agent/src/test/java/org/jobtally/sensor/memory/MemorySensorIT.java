@@ -2,15 +2,19 @@ package org.jobtally.sensor.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.cgroup.CgroupMounts;
+import org.jobtally.kernel.cgroup.OomKills;
 import org.jobtally.kernel.cgroup.ScratchCgroup;
-import org.jobtally.sensor.JobMeter;
-import org.jobtally.sensor.MeterReading;
+import org.jobtally.model.Figure;
+import org.jobtally.model.Usage;
+import org.jobtally.sensor.FakeJob;
+import org.jobtally.sensor.SensorSet;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Needs;
 import org.jobtally.testing.Shell;
@@ -20,15 +24,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The meter on real cgroups of v1. {@link CgroupV2IT} has the other version. */
-class CgroupMetersIT {
+/** The sensors on real cgroups of v1. {@link CgroupV2IT} has the other version. */
+class MemorySensorIT {
     private static final int UNIT_MIB = 192;
     private static final long UNIT = (long) UNIT_MIB << 20;
     /** Not the temporary directory, which may be a tmpfs. */
     private static final Path DISK = Checkout.ROOT.resolve("agent/target");
 
     private KernelLoop loop;
-    private CgroupMeters meters;
     private Path workload;
 
     @BeforeEach
@@ -42,13 +45,11 @@ class CgroupMetersIT {
                 "cgroup v1");
         workload = Checkout.program("workload");
         loop = KernelLoop.start();
-        meters = new CgroupMeters(loop);
     }
 
     @AfterEach
     void stopLoop() {
         if (loop != null) {
-            meters.close();
             loop.close();
         }
     }
@@ -56,16 +57,17 @@ class CgroupMetersIT {
     @ParameterizedTest
     @EnumSource
     void thePeakHoldsTheNeedAndLeavesOutTheCache(PeakCase job) throws Exception {
-        MeterReading reading = job.measure(loop, workload, DISK, UNIT_MIB, false);
+        Usage reading = job.measure(loop, workload, DISK, UNIT_MIB, false);
 
-        assertThat(reading.peakBytes()).isBetween(job.needUnits * UNIT, reading.cgroupPeakBytes() - UNIT / 2);
-        assertThat(reading.peakAtLeastBytes()).isLessThanOrEqualTo(reading.peakBytes());
+        assertThat(reading.get(Figure.PEAK_BYTES))
+                .isBetween(job.needUnits * UNIT, reading.get(Figure.CGROUP_PEAK_BYTES) - UNIT / 2);
+        assertThat(reading.get(Figure.PEAK_AT_LEAST_BYTES)).isLessThanOrEqualTo(reading.get(Figure.PEAK_BYTES));
     }
 
     @ParameterizedTest
     @EnumSource(names = {"SPIKE_ON_TOP_OF_CACHE", "HUGE_PAGES_BENEATH_AN_OLD_HIGH", "SPIKE_AT_THE_LIMIT"})
     void aStalledLoopDoesNotUnderstate(PeakCase job) throws Exception {
-        assertThat(job.measure(loop, workload, DISK, UNIT_MIB, true).peakBytes())
+        assertThat(job.measure(loop, workload, DISK, UNIT_MIB, true).get(Figure.PEAK_BYTES))
                 .isGreaterThanOrEqualTo(UNIT);
     }
 
@@ -73,9 +75,8 @@ class CgroupMetersIT {
     void aQuietJobIsNotReadUntilItStirsAndLeavesNoDescriptor() throws Exception {
         try (ScratchCgroup job = ScratchCgroup.make("quiet")) {
             long descriptors = eventDescriptors();
-            AtomicInteger readings = new AtomicInteger();
-            JobMeter meter = meters.meter(job.cgroup(), true);
-            loop.runAndWait(() -> meter.start(need -> readings.incrementAndGet()));
+            FakeJob sensors = new FakeJob(loop, job.cgroup(), true);
+            AtomicInteger readings = sensors.memoryReadings;
             Shell.await("a second with no reading", () -> {
                 int before = readings.get();
                 Thread.sleep(1000);
@@ -86,31 +87,30 @@ class CgroupMetersIT {
             Shell.run(job.shell(workload + " hold 64 0"), Shell.PATIENCE).ok();
             Shell.await("a reading", () -> readings.get() > whileQuiet);
 
-            loop.runAndWait(meter::sample);
-            loop.runAndWait(meter::close);
+            sensors.read();
+            sensors.close();
             Shell.await("the descriptors to close", () -> eventDescriptors() == descriptors);
-            assertThat(meter.reading().peakBytes()).isBetween(64L << 20, 80L << 20);
+            assertThat(sensors.read().get(Figure.PEAK_BYTES)).isBetween(64L << 20, 80L << 20);
         }
     }
 
     @Test
-    void aGlanceRepeatsASleepingJobsNeedAndReadsOneThatRan() throws Exception {
-        try (ScratchCgroup job = ScratchCgroup.make("glance")) {
+    void aRoutineReadRepeatsASleepingJobsNeedAndReadsOneThatRan() throws Exception {
+        try (ScratchCgroup job = ScratchCgroup.make("routine")) {
             long descriptors = eventDescriptors();
-            AtomicInteger readings = new AtomicInteger();
-            JobMeter meter = meters.meter(job.cgroup(), true);
-            loop.runAndWait(() -> meter.start(need -> readings.incrementAndGet()));
-            Shell.await("an alarm", () -> eventDescriptors() > descriptors);
-            for (int glance = 0; glance < 4; glance++) {
+            FakeJob sensors = new FakeJob(loop, job.cgroup(), true);
+            AtomicInteger readings = sensors.memoryReadings;
+            Shell.await("a trigger", () -> eventDescriptors() > descriptors);
+            for (int read = 0; read < 4; read++) {
                 int before = readings.get();
-                loop.runAndWait(meter::glance);
+                sensors.read(true);
                 assertThat(readings.get()).isGreaterThan(before);
             }
 
             Shell.run(job.shell(workload + " burn 0.1"), Shell.PATIENCE).ok();
-            loop.runAndWait(meter::glance);
-            loop.runAndWait(meter::close);
-            assertThat(meter.reading().cpuNanos()).isGreaterThanOrEqualTo(100_000_000);
+            sensors.read(true);
+            sensors.close();
+            assertThat(sensors.read().get(Figure.CPU_SECONDS)).isGreaterThanOrEqualTo(0.1);
         }
     }
 
@@ -118,39 +118,39 @@ class CgroupMetersIT {
     void aKillInALeafStillCountsAfterTheLeafIsRemoved() throws Exception {
         try (ScratchCgroup job = ScratchCgroup.make("oom")) {
             job.limit(32);
-            JobMeter meter = meters.meter(job.cgroup(), true);
-            loop.runAndWait(meter::sample);
-            assertThat(meter.reading().oomKills()).isZero();
+            FakeJob sensors = new FakeJob(loop, job.cgroup(), true);
+            sensors.read();
+            assertThat(sensors.read().get(Figure.OOM_KILLS)).isZero();
             for (String step : List.of("step_0", "step_1")) {
                 try (ScratchCgroup leaf = ScratchCgroup.make(job.cgroup().child(step))) {
                     Shell.run(leaf.shell("exec " + workload + " hold 100 0"), Shell.PATIENCE);
-                    assertThat(job.cgroup().counters().oomKills()).isEqualTo(1);
-                    loop.runAndWait(meter::sample);
+                    assertThat(new OomKills(job.cgroup()).count()).isEqualTo(1);
+                    sensors.read();
                 }
             }
-            loop.runAndWait(meter::sample);
+            sensors.read();
 
-            assertThat(meter.reading().oomKills()).isEqualTo(2);
+            assertThat(sensors.read().get(Figure.OOM_KILLS)).isEqualTo(2);
         }
     }
 
     @Test
     void aCgroupMadeAgainUnderTheSameNameIsAnotherJobs() throws Exception {
-        JobMeter meter;
+        FakeJob sensors;
         try (ScratchCgroup first = ScratchCgroup.make("requeued")) {
-            meter = meters.meter(first.cgroup(), true);
+            sensors = new FakeJob(loop, first.cgroup(), true);
             Shell.run(first.shell(workload + " hold 20 0"), Shell.PATIENCE).ok();
-            loop.runAndWait(meter::sample);
+            sensors.read();
         }
-        MeterReading lastGood = meter.reading();
+        Usage lastGood = sensors.read();
         try (ScratchCgroup second = ScratchCgroup.make("requeued")) {
             Shell.run(second.shell(workload + " hold 100 0; " + workload + " burn 0.1"), Shell.PATIENCE)
                     .ok();
-            loop.runAndWait(meter::sample);
+            sensors.read();
         }
 
-        assertThat(lastGood.peakBytes()).isBetween(20L << 20, 40L << 20);
-        assertThat(meter.reading()).isEqualTo(lastGood);
+        assertThat(lastGood.get(Figure.PEAK_BYTES)).isBetween(20L << 20, 40L << 20);
+        assertThat(sensors.read()).isEqualTo(lastGood);
     }
 
     @Test
@@ -158,14 +158,44 @@ class CgroupMetersIT {
         try (ScratchCgroup job = ScratchCgroup.make("running")) {
             Shell.run(job.shell(workload + " hold 100 0"), Shell.PATIENCE).ok();
             long earlierNanos = job.cgroup().cpuNanos();
-            JobMeter meter = meters.meter(job.cgroup(), false);
-            loop.runAndWait(meter::sample);
+            FakeJob sensors = new FakeJob(loop, job.cgroup(), false);
+            sensors.read();
             Shell.run(job.shell(workload + " burn 0.1"), Shell.PATIENCE).ok();
-            loop.runAndWait(meter::sample);
+            sensors.read();
 
-            assertThat(meter.reading().cpuNanos())
-                    .isBetween(100_000_000L, job.cgroup().cpuNanos() - earlierNanos);
-            assertThat(meter.reading().peakBytes()).isGreaterThanOrEqualTo(100L << 20);
+            assertThat(sensors.read().get(Figure.CPU_SECONDS))
+                    .isBetween(0.1, (job.cgroup().cpuNanos() - earlierNanos) / 1e9);
+            assertThat(sensors.read().get(Figure.PEAK_BYTES)).isGreaterThanOrEqualTo(100L << 20);
+        }
+    }
+
+    @Test
+    void stepsThatRunTogetherEachHaveTheirOwnNeed() throws Exception {
+        Path files = Files.createTempDirectory(DISK, "jobtally-test");
+        try (ScratchCgroup job = ScratchCgroup.make("steps");
+                ScratchCgroup holder = ScratchCgroup.make(job.cgroup().child("holder"));
+                ScratchCgroup writer = ScratchCgroup.make(job.cgroup().child("writer"));
+                FakeJob sensors = new FakeJob(loop, job.cgroup(), true)) {
+            SensorSet holding = sensors.onLoop(() -> sensors.sensors.openStep(holder.cgroup()));
+            SensorSet writing = sensors.onLoop(() -> sensors.sensors.openStep(writer.cgroup()));
+            Process held = holder.shell("exec " + workload + " hold 400 600").start();
+            try {
+                Shell.await("the memory to be held", () -> holder.cgroup().peakBytes() >= 400L << 20);
+                String script = "dd if=/dev/zero of=f bs=1M count=400 status=none; sleep 1; " + workload + " exec 100";
+                Shell.run(writer.shell(script).directory(files.toFile()), Shell.PATIENCE)
+                        .ok();
+            } finally {
+                held.destroyForcibly().waitFor();
+            }
+            assertThat(sensors.onLoop(() -> holding.read() && writing.read())).isTrue();
+
+            assertThat(sensors.onLoop(writing::usage).get(Figure.CGROUP_PEAK_BYTES))
+                    .isGreaterThan(450L << 20);
+            assertThat(sensors.onLoop(writing::usage).get(Figure.PEAK_BYTES)).isBetween(100L << 20, 200L << 20);
+            assertThat(sensors.onLoop(holding::usage).get(Figure.PEAK_BYTES))
+                    .isBetween(400L << 20, sensors.read().get(Figure.PEAK_BYTES));
+        } finally {
+            Shell.run("rm", "-rf", files);
         }
     }
 

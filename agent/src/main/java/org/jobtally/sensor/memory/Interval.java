@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ceilingBytes usage stayed below this
  */
-record Witness(@Nullable Long ceilingBytes, Cache cache) {
+record Interval(@Nullable Long ceilingBytes, Cache cache) {
     private static final long MAX_UNWATCHED_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     enum Cache {
@@ -20,7 +20,7 @@ record Witness(@Nullable Long ceilingBytes, Cache cache) {
         MAYBE_REPLACED
     }
 
-    static Witness unwatchedFor(long nanos) {
-        return new Witness(null, nanos <= MAX_UNWATCHED_NANOS ? Cache.MAYBE_RECLAIMED : Cache.MAYBE_REPLACED);
+    static Interval unwatchedFor(long nanos) {
+        return new Interval(null, nanos <= MAX_UNWATCHED_NANOS ? Cache.MAYBE_RECLAIMED : Cache.MAYBE_REPLACED);
     }
 }
