@@ -66,9 +66,8 @@ public final class ImportCommand implements Callable<Integer> {
                 .orElseThrow(() -> CommandFailure.usage("name the server with --clickhouse-url, or in the config"));
         JobSource source = source(config);
         Instant earliest = earliest();
-        ClickHouseImport load = new ClickHouseImport(settings, this::showProgress, this::showProblem);
         try {
-            load.prepare();
+            ClickHouseImport load = new ClickHouseImport(settings, this::showProgress, this::showProblem);
             ClickHouseImport.Totals totals = load.load(source, earliest);
             System.out.println("Loaded " + loaded(totals) + " from " + SafeText.forTerminal(source.location()) + ".");
             if (problems > 0) {

@@ -4,19 +4,31 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jobtally.model.RecordKey;
+import org.jobtally.store.RetryingTask;
 import org.jobtally.store.local.DiskFiles;
 import org.jobtally.store.local.StoredJob;
 import org.jobtally.support.Log;
+import org.jobtally.support.WorkerPool;
 import org.jspecify.annotations.Nullable;
 
 /** The agent's way into ClickHouse: ended jobs go to a spool on disk, and a thread sends them from there. */
 public final class ClickHouseExport implements AutoCloseable {
+    private static final int ROWS_PER_BLOCK = 8192;
+    private static final int MAX_JOBS_PER_BATCH = 500;
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(5);
+    private static final Duration RETENTION_PERIOD = Duration.ofDays(1);
+    /** At a stop. The next agent sends the rest. */
     private static final Duration LAST_SEND = Duration.ofSeconds(3);
-    /** Well below the ended jobs that the store holds in memory, so that a broken spool costs it none. */
+    /** Well below the ended jobs that the store holds in memory, so that a broken spool costs it none. More are dropped. */
     static final int MAX_DEFERRED_JOBS = 128;
 
     /**
@@ -38,23 +50,42 @@ public final class ClickHouseExport implements AutoCloseable {
             long failures,
             @Nullable String problem) {}
 
-    private final Alarm alarm = new Alarm();
-    private final Set<RecordKey> deferred = new HashSet<>();
+    private final ClickHouseSettings settings;
+    private final Connection server;
     private final Spool spool;
-    private final Sender sender;
-    private final Thread thread;
+    private final RejectedRows rejected;
+    private final WorkerPool thread = new WorkerPool("clickhouse", 1, 2);
+    private final RetryingTask sending;
+    private final RetryingTask expiring;
+    private final Set<RecordKey> deferred = new HashSet<>();
+    /** Sent to tables that lack some columns. They stay in the spool, to be sent whole once the columns are there. */
+    private final Set<String> sentInPart = new HashSet<>();
+
+    private final AtomicLong sentJobs = new AtomicLong();
+    private final AtomicLong sentProcessRows = new AtomicLong();
+    private final AtomicLong rejectedRows = new AtomicLong();
+    /** Null unless the last run went well. */
+    private @Nullable Schema checked;
+
+    private volatile boolean started;
 
     public ClickHouseExport(ClickHouseSettings settings, Path stateDir) {
+        this.settings = settings;
+        server = new Connection(settings);
         Path directory = stateDir.resolve("clickhouse");
         spool = new Spool(directory.resolve("spool"), settings.spoolBytes(), Spool.MAX_JOBS);
-        sender = new Sender(settings, spool, new RejectedRows(directory.resolve("rejected")), alarm);
-        thread = new Thread(sender, "jt-clickhouse");
-        thread.setDaemon(true);
+        rejected = new RejectedRows(directory.resolve("rejected"));
+        sending = new RetryingTask("ended jobs wait in the spool", thread, LONGEST_PAUSE, this::sendAll);
+        expiring = new RetryingTask("the retention is not applied", thread, LONGEST_PAUSE, this::applyRetention);
     }
 
     /** Returns at once. The thread checks the schema and sends what an earlier agent left. */
     public void start() {
-        thread.start();
+        started = true;
+        sending.runNow();
+        if (settings.retention() != null || settings.processRetention() != null) {
+            expiring.runNow();
+        }
     }
 
     /**
@@ -73,9 +104,11 @@ public final class ClickHouseExport implements AutoCloseable {
                 throw new UncheckedIOException(problem, e);
             }
             spool.countDropped(1, Objects.requireNonNullElse(job.record().processes(), 0L));
-            Log.warn(problem + "; 'jobtally import --state-dir' sends it later");
+            Log.error(problem + "; 'jobtally import --state-dir' sends it later");
         }
-        alarm.ring();
+        if (started) {
+            sending.runAfter(settings.batchDelay());
+        }
     }
 
     /** Never waits. */
@@ -83,23 +116,74 @@ public final class ClickHouseExport implements AutoCloseable {
         return new Counters(
                 spool.jobs(),
                 spool.bytes(),
-                sender.sentJobs.get(),
-                sender.sentProcessRows.get(),
+                sentJobs.get(),
+                sentProcessRows.get(),
                 spool.droppedJobs(),
                 spool.droppedProcessRows(),
-                sender.rejectedRows.get(),
-                sender.failures.get(),
-                sender.problem());
+                rejectedRows.get(),
+                sending.failures(),
+                sending.problem());
     }
 
     /** Tries briefly to send what is left, since a node that is being shut down may not come back. */
     @Override
     public void close() {
-        alarm.close();
+        sending.runNow();
+        thread.close(LAST_SEND);
+    }
+
+    /** The schema is checked also with nothing to send, so that the tables exist and a wrong setting shows at once. */
+    private void sendAll() throws IOException {
+        Set<String> names = new LinkedHashSet<>(spool.names());
+        Schema schema = checked == null ? Schema.ensure(settings, server) : checked;
+        checked = null;
+        sentInPart.retainAll(schema.outdated() == null ? Set.of() : names);
+        names.removeAll(sentInPart);
         try {
-            thread.join(LAST_SEND.toMillis());
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+            for (Iterator<String> next = names.iterator(); next.hasNext(); ) {
+                sendBatch(next, schema);
+            }
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
         }
+        if (schema.outdated() != null) {
+            throw new IOException(schema.outdated());
+        }
+        checked = schema;
+    }
+
+    private void sendBatch(Iterator<String> names, Schema schema) throws IOException {
+        Batch batch = new Batch(server, schema, ROWS_PER_BLOCK, 1, this::reject);
+        List<String> taken = new ArrayList<>();
+        while (names.hasNext() && taken.size() < MAX_JOBS_PER_BATCH && !batch.isFull()) {
+            String name = names.next();
+            Spool.Entry job = spool.read(name);
+            if (job != null) {
+                batch.add(job.record(), job::rows, damage -> Log.error("not sent to ClickHouse: " + damage));
+                taken.add(name);
+            }
+        }
+        batch.flush();
+        if (schema.outdated() != null) {
+            sentInPart.addAll(taken);
+            return;
+        }
+        sentJobs.addAndGet(batch.counts().records());
+        sentProcessRows.addAndGet(batch.counts().processRows());
+        spool.countDropped(0, batch.counts().unreadableRows());
+        for (String name : taken) {
+            spool.remove(name);
+        }
+    }
+
+    private <R> void reject(Table<R> table, List<R> rows, String reason) {
+        String fate = rejected.setAside(table, rows);
+        rejectedRows.addAndGet(rows.size());
+        Log.error("rows of " + table.name() + " are rejected, and " + fate + ": " + reason);
+    }
+
+    private void applyRetention() throws IOException {
+        new Retention(settings, server).apply(ServerVersion.of(server));
+        expiring.runAfter(RETENTION_PERIOD);
     }
 }

@@ -6,7 +6,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jobtally.model.NodeRecord;
-import org.jobtally.model.State;
 import org.jobtally.model.merge.Findings;
 import org.jobtally.model.merge.Plausibility;
 import org.jobtally.store.JobFilter;
@@ -21,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ClickHouseImport {
     private static final int ROWS_PER_BLOCK = 65_536;
-    private static final int MAX_FAILURES_IN_A_ROW = 5;
+    /** Of one block; then the import stops. */
+    private static final int TRIES = 5;
 
     /**
      * How far the import has come.
@@ -34,24 +34,20 @@ public final class ClickHouseImport {
 
     private final Consumer<Totals> progress;
     private final Consumer<String> problems;
-    private final Inserter inserter;
     private final Batch batch;
-    private long records;
-    private long processRows;
     private long skippedRecords;
-    private long rejectedRows;
-    private long missingProcessRows;
 
-    public ClickHouseImport(ClickHouseSettings settings, Consumer<Totals> progress, Consumer<String> problems) {
+    /** Creates or migrates the tables. */
+    public ClickHouseImport(ClickHouseSettings settings, Consumer<Totals> progress, Consumer<String> problems)
+            throws IOException {
         this.progress = progress;
         this.problems = problems;
-        inserter = new Inserter(settings, new Patience());
-        batch = new Batch(inserter, ROWS_PER_BLOCK);
-    }
-
-    /** Creates or migrates the tables. It does not try again, so that a wrong setting shows at once. */
-    public void prepare() throws IOException {
-        inserter.prepare();
+        Connection server = new Connection(settings);
+        Schema schema = Schema.ensure(settings, server);
+        if (schema.outdated() != null) {
+            throw new IOException(schema.outdated());
+        }
+        batch = new Batch(server, schema, ROWS_PER_BLOCK, TRIES, this::reject);
     }
 
     /** Loads the jobs that ended at {@code since} or later. */
@@ -60,9 +56,7 @@ public final class ClickHouseImport {
             source.scan(JobFilter.since(since), Viewer.ALL, new Findings() {
                 @Override
                 public void record(NodeRecord record) {
-                    if (record.state() == State.ENDED
-                            && (since == null || !record.sampledAt().isBefore(since))
-                            && Plausibility.check(record, this)) {
+                    if (Plausibility.check(record, this)) {
                         add(record, rows -> source.processes(record, Viewer.ALL, rows));
                     }
                 }
@@ -80,10 +74,11 @@ public final class ClickHouseImport {
     }
 
     void add(NodeRecord record, Batch.Rows rows) {
-        missingProcessRows += batch.add(record, rows, problems);
+        batch.add(record, rows, problems);
         if (batch.isFull()) {
             batch.flush();
         }
+        progress.accept(totals());
     }
 
     Totals finish() {
@@ -92,35 +87,13 @@ public final class ClickHouseImport {
     }
 
     private Totals totals() {
-        return new Totals(records, processRows, skippedRecords, rejectedRows, missingProcessRows);
+        Batch.Counts sent = batch.counts();
+        return new Totals(
+                sent.records(), sent.processRows(), skippedRecords, sent.rejectedRows(), sent.unreadableRows());
     }
 
-    private final class Patience implements Inserter.Policy {
-        private final Backoff backoff = new Backoff();
-        private int failuresInARow;
-
-        @Override
-        public void failed(IOException cause) throws IOException {
-            if (++failuresInARow >= MAX_FAILURES_IN_A_ROW) {
-                throw cause;
-            }
-            new Alarm().pause(backoff.next());
-        }
-
-        @Override
-        public void stored(Table<?> table, int rows) {
-            failuresInARow = 0;
-            backoff.reset();
-            records += table.is(Tables.JOBS) ? rows : 0;
-            processRows += table.is(Tables.PROCESSES) ? rows : 0;
-            progress.accept(totals());
-        }
-
-        @Override
-        public <R> void rejected(Table<R> table, List<R> rows, String reason) {
-            rejectedRows += rows.size();
-            problems.accept("rows of " + table.name() + " are rejected, from job "
-                    + table.fields(rows.get(0)).get("job_id") + ": " + reason);
-        }
+    private <R> void reject(Table<R> table, List<R> rows, String reason) {
+        problems.accept("rows of " + table.name() + " are rejected, from job "
+                + table.fields(rows.get(0)).get("job_id") + ": " + reason);
     }
 }

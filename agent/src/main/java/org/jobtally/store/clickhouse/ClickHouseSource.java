@@ -4,7 +4,13 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jobtally.model.Activity;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -22,6 +28,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads jobs from ClickHouse. Calls block, and any thread may make them. */
 public final class ClickHouseSource implements JobSource {
+    /** The server's parser may change a number's last bit. These are whole nanoseconds, so rounding restores it. */
+    private static final String SECONDS = Stream.of("elapsed", "cpu", "user", "system")
+            .map(kind -> "round(" + kind + "_seconds, 9) AS " + kind + "_seconds")
+            .collect(Collectors.joining(", "));
+
     private final ClickHouseSettings settings;
     private final Connection server;
 
@@ -36,7 +47,7 @@ public final class ClickHouseSource implements JobSource {
      * @return false if an agent has yet to create or migrate them
      */
     public boolean isReady() throws IOException {
-        return new Schema(settings, server, ServerVersion.of(server)).changes().isEmpty();
+        return new Schema(settings, server).isUpToDate();
     }
 
     @Override
@@ -55,25 +66,38 @@ public final class ClickHouseSource implements JobSource {
         // The members of an array have keys of their own. A look at one narrow column finds those.
         String keys = "SELECT " + key + " AS job_key UNION ALL SELECT job_key FROM " + jobs + " WHERE has(group_keys, "
                 + key + ")" + task;
-        server.select(
-                "SELECT job_id, node, record FROM " + jobs + " FINAL WHERE job_key IN (" + keys + ") AND "
-                        + Sql.visibleTo(viewer),
-                row -> {
-                    NodeRecord record = decode(row, findings);
-                    if (record != null && id.matches(record) && viewer.sees(record)) {
-                        findings.record(record);
-                    }
-                });
+        read(keys, Sql.visibleTo(viewer), record -> id.matches(record) && viewer.sees(record), findings);
     }
 
+    /** The server narrows by what it can do cheaply, and the filter has the last word. */
     @Override
     public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
+        List<String> conditions = new ArrayList<>(List.of(Sql.visibleTo(viewer)));
+        if (filter.uid() != null) {
+            conditions.add(Sql.visibleTo(new Viewer(filter.uid(), false)));
+        }
+        if (filter.since() != null) {
+            conditions.add("`end` >= " + Sql.time(filter.since()));
+        }
+        Stream.ofNullable(filter.name())
+                .flatMap(pattern -> Stream.of(pattern.split("[*?]+", -1)))
+                .max(Comparator.comparingInt(String::length))
+                .filter(longest -> !longest.isEmpty())
+                .ifPresent(longest -> conditions.add("position(ifNull(name, ''), " + Sql.text(longest) + ") > 0"));
+        String condition = String.join(" AND ", conditions);
+        String keys = "SELECT job_key FROM " + server.name(Tables.JOBS) + " WHERE " + condition;
+        read(keys, condition, record -> filter.matches(record) && viewer.sees(record), findings);
+    }
+
+    /** The keys come from narrow columns first, since with {@code FINAL} only the key spares the server the records. */
+    private void read(String keys, String condition, Predicate<NodeRecord> wanted, Findings findings)
+            throws IOException {
         server.select(
-                "SELECT job_id, node, record FROM " + server.name(Tables.JOBS) + " FINAL WHERE " + Sql.visibleTo(viewer)
-                        + " ORDER BY job_key",
+                "SELECT job_id, node, record FROM " + server.name(Tables.JOBS) + " FINAL WHERE job_key IN (" + keys
+                        + ") AND " + condition + " ORDER BY job_key",
                 row -> {
                     NodeRecord record = decode(row, findings);
-                    if (record != null && filter.matches(record) && viewer.sees(record)) {
+                    if (record != null && wanted.test(record)) {
                         findings.record(record);
                     }
                 });
@@ -88,7 +112,7 @@ public final class ClickHouseSource implements JobSource {
         KeyedRecord job = KeyedRecord.of(record);
         long count = server.select(
                 "SELECT seq, step, pid, ppid, uid, command, process_name, script, toUInt32(start) AS start_second,"
-                        + " start_nanos, elapsed_seconds, cpu_seconds, user_seconds, system_seconds, peak_rss_bytes,"
+                        + " start_nanos, " + SECONDS + ", peak_rss_bytes,"
                         + " peak_vm_bytes, threads, exit_code, signal, read_bytes, write_bytes, major_faults,"
                         + " minor_faults, context_switches FROM " + server.name(Tables.PROCESSES)
                         + " FINAL WHERE job_key = " + Sql.text(job.jobKey()) + " AND record_id = " + job.recordId()

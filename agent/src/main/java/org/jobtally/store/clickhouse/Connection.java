@@ -1,6 +1,7 @@
 package org.jobtally.store.clickhouse;
 
 import java.io.BufferedReader;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -17,13 +18,23 @@ import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.zip.Deflater;
+import java.util.zip.GZIPOutputStream;
 import javax.net.ssl.HttpsURLConnection;
+import org.jobtally.support.Json;
 import org.jspecify.annotations.Nullable;
 
 /** ClickHouse's HTTP interface. Each call is one request that blocks; any thread may call. */
 final class Connection {
     interface RowReader {
         void read(ResultRow row) throws IOException;
+    }
+
+    private static final class FastGzip extends GZIPOutputStream {
+        FastGzip(OutputStream out) throws IOException {
+            super(out);
+            def.setLevel(Deflater.BEST_SPEED);
+        }
     }
 
     private static final int CONNECT_MILLIS = 10_000;
@@ -50,11 +61,22 @@ final class Connection {
         }
     }
 
+    /** What follows a name in a statement that changes the schema. */
+    String onCluster() {
+        return settings.serverCluster() == null ? "" : " ON CLUSTER " + Sql.name(settings.serverCluster());
+    }
+
     /** Returns once the server has stored the rows. */
     <R> void insert(Table<R> table, List<R> rows, String serverSettings) throws IOException {
-        String statement = "INSERT INTO " + name(table) + " (" + table.columnNames() + ") FORMAT Native";
+        String statement = "INSERT INTO " + name(table) + " (" + table.columnNames() + ") FORMAT JSONEachRow";
         String parameters = serverSettings + "query=" + URLEncoder.encode(statement, StandardCharsets.UTF_8);
-        try (InputStream answer = post(parameters, NativeBlock.encode(table, rows), true)) {
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        try (OutputStream lines = new FastGzip(body)) {
+            for (R row : rows) {
+                Json.writeLine(table.fields(row), lines);
+            }
+        }
+        try (InputStream answer = post(parameters, body.toByteArray(), true)) {
             // An acknowledgement is empty. A proxy's page with status 200 is none.
             byte[] text = answer.readNBytes(MAX_ERROR_BYTES);
             if (text.length > 0) {

@@ -11,7 +11,8 @@ import org.jobtally.support.Sizes;
 
 /** Rows that the server refused: a file a table, which {@code INSERT ... FORMAT JSONEachRow} takes as it is. */
 final class RejectedRows {
-    static final long MAX_FILE_BYTES = 16 * Sizes.MIB;
+    /** About 100,000 process rows. More are only counted; {@code import --state-dir} sends them again. */
+    static final long MAX_FILE_BYTES = 64 * Sizes.MIB;
 
     private final Path directory;
 

@@ -16,10 +16,6 @@ final class Retention {
         this.server = server;
     }
 
-    boolean isSet() {
-        return settings.retention() != null || settings.processRetention() != null;
-    }
-
     void apply(ServerVersion version) throws IOException {
         for (Table<?> table : Tables.ALL) {
             boolean own = table.is(Tables.PROCESSES) && settings.processRetention() != null;
@@ -61,6 +57,6 @@ final class Retention {
     }
 
     private void alter(Table<?> table, String change) throws IOException {
-        server.execute("ALTER TABLE " + server.name(table) + Schema.onCluster(settings) + " " + change);
+        server.execute("ALTER TABLE " + server.name(table) + server.onCluster() + " " + change);
     }
 }

@@ -6,47 +6,86 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** Brings the server's tables up to {@link Tables}. Where they already are, it needs no right but to see them. */
+/**
+ * The server's tables, and what brings them up to {@link Tables}. To look at them takes no right but {@code INSERT}. A
+ * table of another shape is named in an exception, and never touched.
+ */
 final class Schema {
     private final ClickHouseSettings settings;
     private final Connection server;
     private final ServerVersion version;
+    private final Map<String, String> engines = new HashMap<>();
+    /** By {@code table.column}. */
+    private final Map<String, String> types = new HashMap<>();
 
-    Schema(ClickHouseSettings settings, Connection server, ServerVersion version) {
+    private final List<String> changes = new ArrayList<>();
+    private @Nullable String outdated;
+
+    /** It looks, and changes nothing. */
+    Schema(ClickHouseSettings settings, Connection server) throws IOException {
         this.settings = settings;
         this.server = server;
-        this.version = version;
-    }
-
-    /** Creates missing tables and adds missing optional columns. A table of another shape is named, not touched. */
-    void ensure() throws IOException {
-        for (String change : changes()) {
-            server.execute(change);
-        }
-    }
-
-    /** The statements that {@link #ensure} would run. */
-    List<String> changes() throws IOException {
+        version = ServerVersion.of(server);
         String database = Sql.text(settings.database());
-        Map<String, String> engines = new HashMap<>();
         server.select(
                 "SELECT name, engine FROM system.tables WHERE database = " + database,
                 row -> engines.put(row.text("name"), row.text("engine")));
-        Map<String, String> types = new HashMap<>();
         server.select(
                 "SELECT concat(table, '.', name) AS path, type FROM system.columns WHERE database = " + database,
                 row -> types.put(row.text("path"), row.text("type")));
-
-        List<String> changes = new ArrayList<>();
         if (engines.isEmpty()) {
-            changes.add("CREATE DATABASE IF NOT EXISTS " + Sql.name(settings.database()) + onCluster(settings));
+            changes.add("CREATE DATABASE IF NOT EXISTS " + Sql.name(settings.database()) + server.onCluster());
         }
         for (Table<?> table : Tables.ALL) {
             String engine = engines.get(table.name());
-            changes.addAll(engine == null ? List.of(create(table)) : migrate(table, engine, types));
+            changes.addAll(engine == null ? List.of(create(table)) : migrate(table, engine));
         }
-        return changes;
+    }
+
+    /** Creates missing tables and adds missing columns. If only the columns are refused, it is {@link #outdated}. */
+    static Schema ensure(ClickHouseSettings settings, Connection server) throws IOException {
+        Schema found = new Schema(settings, server);
+        try {
+            for (String change : found.changes) {
+                server.execute(change);
+            }
+        } catch (ServerError e) {
+            String remedy = "start this version's agent on the login node";
+            if (!Tables.ALL.stream().allMatch(table -> found.engines.containsKey(table.name()))) {
+                throw new IOException("cannot create the tables (" + e.getMessage() + "): " + remedy, e);
+            }
+            found.outdated = "cannot add this version's columns (" + e.getMessage() + "): " + remedy
+                    + ", or run as ClickHouse's admin: " + String.join("; ", found.changes);
+            return found;
+        }
+        return found.isUpToDate() ? found : new Schema(settings, server);
+    }
+
+    boolean isUpToDate() {
+        return changes.isEmpty();
+    }
+
+    /** What the admin must do about missing columns; null if nothing. */
+    @Nullable
+    String outdated() {
+        return outdated;
+    }
+
+    ServerVersion version() {
+        return version;
+    }
+
+    /** Throws if a table has taken another shape since. */
+    void checkAgain() throws IOException {
+        new Schema(settings, server);
+    }
+
+    <R> Table<R> asOnServer(Table<R> table) {
+        return outdated == null
+                ? table
+                : table.withOnly(column -> types.containsKey(table.name() + "." + column.name()));
     }
 
     private String create(Table<?> table) {
@@ -54,7 +93,7 @@ final class Schema {
                 .map(column -> "    " + column.definition(version))
                 .collect(Collectors.joining(",\n"));
         boolean indexed = version.isCurrent() && table.is(Tables.JOBS);
-        return "CREATE TABLE IF NOT EXISTS " + server.name(table) + onCluster(settings) + " (\n" + columns
+        return "CREATE TABLE IF NOT EXISTS " + server.name(table) + server.onCluster() + " (\n" + columns
                 + (indexed ? ",\n    INDEX by_group group_keys TYPE bloom_filter(0.001) GRANULARITY 4" : "")
                 + "\n) ENGINE = " + engine(table)
                 + "\nPARTITION BY " + table.period().of(Sql.name(table.endColumn()))
@@ -65,10 +104,6 @@ final class Schema {
                         : "");
     }
 
-    static String onCluster(ClickHouseSettings settings) {
-        return settings.serverCluster() == null ? "" : " ON CLUSTER " + Sql.name(settings.serverCluster());
-    }
-
     private String engine(Table<?> table) {
         if (settings.serverCluster() == null) {
             return "ReplacingMergeTree()";
@@ -77,23 +112,25 @@ final class Schema {
                 + "', '{replica}')";
     }
 
-    private List<String> migrate(Table<?> table, String engine, Map<String, String> types) throws IOException {
+    private List<String> migrate(Table<?> table, String engine) throws IOException {
         if (!engine.endsWith("ReplacingMergeTree")) {
             throw foreign(table, "its engine is " + engine + ", which would count a resend twice");
         }
-        List<String> changes = new ArrayList<>();
+        List<String> additions = new ArrayList<>();
         for (Column<?> column : table.columns()) {
             String type = types.get(table.name() + "." + column.name());
             if (type == null && column.nullable()) {
-                changes.add("ALTER TABLE " + server.name(table) + onCluster(settings) + " ADD COLUMN "
-                        + (version.isCurrent() ? "IF NOT EXISTS " : "") + column.definition(version));
+                additions.add(
+                        " ADD COLUMN " + (version.isCurrent() ? "IF NOT EXISTS " : "") + column.definition(version));
             } else if (type == null) {
                 throw foreign(table, "it has no column " + column.name());
             } else if (!column.fits(type)) {
                 throw foreign(table, "its column " + column.name() + " is " + type + ", not " + column.sqlType());
             }
         }
-        return changes;
+        return additions.isEmpty()
+                ? List.of()
+                : List.of("ALTER TABLE " + server.name(table) + server.onCluster() + String.join(",", additions));
     }
 
     private IOException foreign(Table<?> table, String difference) {

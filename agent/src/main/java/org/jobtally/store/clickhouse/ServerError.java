@@ -20,10 +20,11 @@ final class ServerError extends IOException {
     // Codes from ClickHouse's ErrorCodes.cpp.
     private static final Set<Integer> BAD_LOGIN = Set.of(192, 193, 194, 516);
     private static final Set<Integer> NO_TABLE = Set.of(60, 81);
+    private static final int ACCESS_DENIED = 497;
     private static final int TOO_MANY_PARTS = 252;
     /** A value cannot be parsed or converted, is out of range or too long, or breaks a constraint or a view. */
     private static final Set<Integer> BAD_VALUE =
-            Set.of(6, 26, 27, 38, 41, 69, 70, 72, 117, 131, 153, 321, 349, 395, 469);
+            Set.of(6, 25, 26, 27, 38, 41, 69, 70, 72, 117, 131, 153, 321, 349, 395, 469);
 
     private final boolean blamesRows;
 
@@ -49,12 +50,16 @@ final class ServerError extends IOException {
         }
         String text = exception.group(2);
         String remedy = NO_TABLE.contains(code) ? "; an agent or 'jobtally import' creates the tables" : "";
+        if (code == ACCESS_DENIED && text.contains(" SELECT")) {
+            return new ServerError(
+                    location + " does not let this node read: for other nodes' jobs, ask on a login node", false);
+        }
         return new ServerError(
                 location + " says: " + oneLine(text) + " (code " + code + ")" + remedy,
                 BAD_VALUE.contains(code) || (code == TOO_MANY_PARTS && text.contains("Too many partitions")));
     }
 
-    /** Whether other or fewer rows would have been taken. In doubt it is false, so that the rows are kept. */
+    /** Whether other rows would have been taken. In doubt it is false, so that the rows are sent again. */
     boolean blamesRows() {
         return blamesRows;
     }

@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * thread may call; all but the counters may wait for the disk.
  */
 final class Spool {
+    /** Past it, the oldest are dropped and counted. */
     static final int MAX_JOBS = 50_000;
 
     private static final long BLOCK_BYTES = 4096;
@@ -95,10 +96,10 @@ final class Spool {
         makeRoom();
     }
 
-    /** The names of the oldest entries. */
-    synchronized List<String> oldest(int most) throws IOException {
+    /** Oldest first. */
+    synchronized List<String> names() throws IOException {
         load();
-        return entries.keySet().stream().limit(most).toList();
+        return List.copyOf(entries.keySet());
     }
 
     /** Null if the entry is gone, or cannot be read; such a one is left on disk for the next start. */
@@ -109,7 +110,7 @@ final class Spool {
         try {
             return new Entry(RecordFile.read(recordFile(name)), rowsFile(name));
         } catch (IOException e) {
-            Log.warn("cannot send " + recordFile(name) + " to ClickHouse: " + DiskFiles.cause(e));
+            Log.error("cannot send " + recordFile(name) + " to ClickHouse: " + DiskFiles.cause(e));
             droppedJobs.incrementAndGet();
             forget(name);
             return null;
@@ -171,13 +172,13 @@ final class Spool {
                     Comparator.comparingLong(entry -> entry.getValue().rowBytes()));
             if (entries.size() <= maxJobs && largest.getValue().rowBytes() > 0) {
                 dropRows(largest.getKey());
-                Log.warn("the ClickHouse spool is full: dropping process rows; see clickhouse.spool_size");
+                Log.error("the ClickHouse spool is full: dropping process rows; see clickhouse.spool_size");
             } else {
                 String oldest = entries.firstKey();
                 dropRows(oldest);
                 remove(oldest);
                 droppedJobs.incrementAndGet();
-                Log.warn("the ClickHouse spool is full: dropping the oldest jobs; see clickhouse.spool_size");
+                Log.error("the ClickHouse spool is full: dropping the oldest jobs; see clickhouse.spool_size");
             }
         }
     }

@@ -4,8 +4,8 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * @param key the columns that identify a row, in sorting order
@@ -33,13 +33,17 @@ record Table<R>(String name, List<Column<R>> columns, String key, String endColu
         return name.equals(other.name);
     }
 
+    Table<R> withOnly(Predicate<Column<R>> kept) {
+        return new Table<>(name, columns.stream().filter(kept).toList(), key, endColumn, period, rowsPerGranule);
+    }
+
     String columnNames() {
         return columns.stream().map(column -> Sql.name(column.name())).collect(Collectors.joining(", "));
     }
 
-    /** A row as {@code JSONEachRow} takes it. */
-    Map<String, @Nullable Object> fields(R row) {
-        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+    /** A row as {@code JSONEachRow} takes it, without what is not known. */
+    Map<String, Object> fields(R row) {
+        Map<String, Object> fields = new LinkedHashMap<>();
         for (Column<R> column : columns) {
             Object value = column.value().apply(row);
             if (value instanceof Instant time) {
@@ -47,7 +51,9 @@ record Table<R>(String name, List<Column<R>> columns, String key, String endColu
             } else if (value instanceof Boolean flag) {
                 value = flag ? 1 : 0;
             }
-            fields.put(column.name(), value);
+            if (value != null) {
+                fields.put(column.name(), value);
+            }
         }
         return fields;
     }

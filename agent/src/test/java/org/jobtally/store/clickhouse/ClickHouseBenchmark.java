@@ -74,7 +74,7 @@ final class ClickHouseBenchmark {
 
     private void measure(TestServer server, List<List<StoredJob>> byNode) throws Exception {
         ClickHouseSettings settings = server.settings("jobtally");
-        new ClickHouseImport(settings, totals -> {}, System.err::println).prepare();
+        new ClickHouseImport(settings, totals -> {}, System.err::println);
         System.out.println("\nClickHouse " + server.sql("SELECT version()"));
 
         long start = System.nanoTime();

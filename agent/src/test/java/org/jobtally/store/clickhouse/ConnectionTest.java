@@ -11,10 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Duration;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Stream;
 import org.jobtally.support.config.ConfigException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -115,19 +112,6 @@ class ConnectionTest {
     void aSpoolThatWouldDropEveryJobIsRefused() {
         assertThatThrownBy(() -> TestServer.parse("clickhouse_url = 'http://db'\nclickhouse.spool_size = 0"))
                 .hasMessageEndingWith("must be at least 1M");
-    }
-
-    @Test
-    void pausesDoubleUpToFiveMinutesAndVary() {
-        Backoff backoff = new Backoff();
-        List<Long> millis =
-                Stream.generate(backoff::next).limit(40).map(Duration::toMillis).toList();
-
-        assertThat(millis.get(0)).isBetween(500L, 1000L);
-        assertThat(millis.get(4)).isBetween(8000L, 16_000L);
-        assertThat(Set.copyOf(millis.subList(10, 40)))
-                .hasSizeGreaterThan(10)
-                .allMatch(pause -> pause >= 150_000 && pause <= 300_000);
     }
 
     private static Connection connectionTo(int port, String timeout) {

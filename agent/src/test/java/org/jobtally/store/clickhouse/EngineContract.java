@@ -12,12 +12,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
-import org.jobtally.model.ProcessRow;
+import org.jobtally.store.JobFilter;
 import org.jobtally.store.Progress;
 import org.jobtally.store.Viewer;
 import org.jobtally.store.WasteQuery;
@@ -236,13 +237,7 @@ abstract class EngineContract {
 
     @Test
     void tablesOfTheFirstReleaseWorkAndGainMissingColumns() throws Exception {
-        server.sql("CREATE DATABASE " + database);
-        Path schema = Checkout.ROOT
-                .resolve("agent/src/test/resources/org/jobtally/clickhouse")
-                .resolve(firstSchema());
-        for (String statement : Files.readString(schema).strip().split(";", 0)) {
-            server.sql(statement.replace("`jobtally`", database));
-        }
+        createFirstSchema();
         load(new SimulatedJob(1, "n1").store(files));
         server.sql("ALTER TABLE " + database + ".jobs DROP COLUMN cpu_allocated");
         server.sql("ALTER TABLE " + database + ".jobs ADD COLUMN from_a_newer_release Nullable(Int64)");
@@ -253,6 +248,74 @@ abstract class EngineContract {
         assertThat(source().isReady()).isTrue();
         assertThat(server.sql("SELECT job_id, cpu_allocated FROM " + database + ".jobs ORDER BY job_id"))
                 .isEqualTo("1\t\\N\n2\t4");
+    }
+
+    @Test
+    void aNodeThatMayOnlyInsertSendsTheFirstReleasesSpoolAndFillsNewColumnsOnceTheAdminAddsThem() throws Exception {
+        createFirstSchema();
+        server.sql("ALTER TABLE " + database + ".processes DROP COLUMN major_faults");
+        Path fixture = Checkout.ROOT.resolve("agent/src/test/resources/org/jobtally/store/format-1/clickhouse");
+        Shell.run("cp", "-r", fixture, files).ok();
+        String processes =
+                "SELECT count(), count(major_faults), countIf(command = 'sort') FROM " + database + ".processes FINAL";
+
+        try (Relay node = new Relay(server.url());
+                ClickHouseExport export =
+                        new ClickHouseExport(TestServer.parse(server.config(node.url(), database)), files)) {
+            node.insertsOnly = true;
+            export.start();
+            Shell.await("the remedy", () -> export.counters().problem() != null);
+            String problem = export.counters().problem();
+            assertThat(idsIn("jobs")).as(problem).isEqualTo("1\n2");
+            assertThat(export.counters().spoolJobs()).isEqualTo(2);
+            ClickHouseSource onNode = new ClickHouseSource(TestServer.parse(server.config(node.url(), database)));
+            assertThat(onNode.isReady()).isFalse();
+            assertThatThrownBy(() -> Found.in(onNode, "1", Viewer.ALL)).hasMessageEndingWith("ask on a login node");
+
+            for (String statement : problem.split("run as ClickHouse's admin: ", -1)[1].split("; ", -1)) {
+                server.sql(statement);
+            }
+            Shell.await(
+                    "an empty spool",
+                    () -> export.counters().spoolJobs() == 0
+                            && export.counters().problem() == null);
+            assertThat(export.counters().sentJobs()).isEqualTo(2);
+        }
+        assertThat(server.sql(processes)).isEqualTo("9\t9\t2");
+        assertThat(server.sql(
+                        "SELECT job_id, record_id, uid, processes, memory_requested_bytes, memory_peak_bytes FROM "
+                                + database + ".jobs FINAL ORDER BY job_id"))
+                .isEqualTo(
+                        "1\t4561275690008828744\t61001\t5\t1073741824\t9347072\n2\t606408236834704851\t61002\t4\t2147483648\t6651904");
+    }
+
+    @Test
+    void aScanFindsWhatItFindsInFiles() throws Exception {
+        StoredJob[] jobs = variedJobs();
+        load(jobs);
+        Instant exactEnd = jobs[20].record().end();
+        List<JobFilter> filters = List.of(
+                JobFilter.since(null),
+                JobFilter.since(exactEnd),
+                JobFilter.since(exactEnd.plusNanos(1)),
+                new JobFilter(1002L, null, null),
+                new JobFilter(null, "*", null),
+                new JobFilter(null, "tool_1%?", null),
+                new JobFilter(1001L, "*_1%*", exactEnd));
+        for (JobFilter filter : filters) {
+            for (Viewer viewer : List.of(Viewer.ALL, ADA)) {
+                Found found = new Found();
+                source().scan(filter, viewer, found);
+                assertThat(found.records)
+                        .as("%s for %s", filter, viewer)
+                        .isSortedAccordingTo(Comparator.comparing(NodeRecord::jobId))
+                        .containsExactlyInAnyOrderElementsOf(Stream.of(jobs)
+                                .map(StoredJob::record)
+                                .filter(record -> filter.matches(record) && viewer.sees(record))
+                                .toList());
+                assertThat(!found.records.isEmpty() || viewer.equals(ADA)).isTrue();
+            }
+        }
     }
 
     @Test
@@ -291,24 +354,22 @@ abstract class EngineContract {
     }
 
     @Test
-    void aRejectedRowIsSetAsideAndCanBeLoadedLater() throws Exception {
+    void aJobsRejectedRowsAreSetAsideHoldUpNoOthersAndCanBeLoadedLater() throws Exception {
         load();
         server.sql(refusing(database + ".processes", "job_id = '1' AND seq IN (4, 31)"));
         StoredJob job =
                 new SimulatedJob(1, "n1").with(sample -> sample.processes = 40).store(files);
-        try (ClickHouseExport export = startExport()) {
+        try (ClickHouseExport export = new ClickHouseExport(server.settings(database), files)) {
             export.add(job);
             export.add(new SimulatedJob(2, "n1").store(files));
+            export.start();
             Shell.await("an empty spool", () -> export.counters().spoolJobs() == 0);
 
-            assertThat(export.counters().rejectedRows()).isEqualTo(2);
-            assertThat(export.counters().sentProcessRows()).isEqualTo(38 + 12);
+            assertThat(export.counters().rejectedRows()).isEqualTo(40);
+            assertThat(export.counters().sentProcessRows()).isEqualTo(12);
         }
         assertThat(server.count(database + ".jobs FINAL")).isEqualTo(2);
-        assertThat(Found.rows(source(), job.record(), ADA))
-                .hasSize(38)
-                .extracting(ProcessRow::seq)
-                .doesNotContain(4L, 31L);
+        assertThat(idsIn("processes")).isEqualTo("2");
 
         server.sql("DROP TABLE " + database + ".processes");
         load();
@@ -316,9 +377,7 @@ abstract class EngineContract {
         server.sql(
                 "query=" + URLEncoder.encode(insert, StandardCharsets.UTF_8),
                 Files.readString(files.resolve("clickhouse/rejected/processes.jsonl")));
-        assertThat(Found.rows(source(), job.record(), ADA))
-                .extracting(ProcessRow::seq)
-                .containsExactly(4L, 31L);
+        assertThat(Found.rows(source(), job.record(), ADA)).isEqualTo(SimulatedJob.rowsOf(job));
     }
 
     @Test
@@ -372,7 +431,7 @@ abstract class EngineContract {
             job.requestedBytes = (number == 8 || number == 10) && last ? null : job.requestedBytes;
             job.wholeNode = (number == 10 || number == 12) && last;
             job.incompleteReasons = number % 5 == 3 && last ? List.of("records were lost") : List.of();
-            job.commands = List.of("python", "tool" + number % 5, last ? WasteTable.IDLE : "bash");
+            job.commands = List.of("tool_" + number % 5 + "%\u00e4", "python", last ? WasteTable.IDLE : "bash");
             job.arrayJobId = number == 14 ? "4000" : null;
             job.arrayTaskId = number == 14 ? "3" : null;
             job.hetJobId = number == 15 && last ? "4100" : null;
@@ -391,6 +450,16 @@ abstract class EngineContract {
                 .usingRecursiveComparison()
                 .withEqualsForType((a, b) -> Objects.equals(a, b) || Math.abs(a - b) <= 1e-12 * b, Double.class)
                 .isEqualTo(tally.table());
+    }
+
+    private void createFirstSchema() throws IOException {
+        server.sql("CREATE DATABASE " + database);
+        Path schema = Checkout.ROOT
+                .resolve("agent/src/test/resources/org/jobtally/clickhouse")
+                .resolve(firstSchema());
+        for (String statement : Files.readString(schema).strip().split(";", 0)) {
+            server.sql(statement.replace("`jobtally`", database));
+        }
     }
 
     private StoredJob arrayTask(int id, String task) throws IOException {
@@ -440,7 +509,6 @@ abstract class EngineContract {
     private void load(StoredJob... jobs) throws IOException {
         List<String> problems = new ArrayList<>();
         ClickHouseImport load = new ClickHouseImport(server.settings(database), totals -> {}, problems::add);
-        load.prepare();
         for (StoredJob job : jobs) {
             load.add(job.record(), job::rows);
         }

@@ -7,6 +7,7 @@ import java.net.HttpURLConnection;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
@@ -20,9 +21,14 @@ final class Relay implements AutoCloseable {
     }
 
     private static final Pattern INSERT = Pattern.compile("INSERT\\+INTO\\+`\\w+`\\.`(\\w+)`");
+    private static final Pattern ALWAYS_GRANTED =
+            Pattern.compile("SELECT (?!.* FROM (?!system\\.(tables|columns) )).*");
 
     final AtomicInteger lostReplies = new AtomicInteger();
     volatile Gate gate = table -> true;
+
+    /** Refuses what a login with only the INSERT grant may not do, in ClickHouse's words. */
+    volatile boolean insertsOnly;
 
     private final HttpServer front;
     private final String target;
@@ -50,6 +56,17 @@ final class Relay implements AutoCloseable {
     }
 
     private void forward(HttpExchange exchange) throws Exception {
+        byte[] body = exchange.getRequestBody().readAllBytes();
+        String statement = new String(body, StandardCharsets.UTF_8);
+        Matcher insert = INSERT.matcher(String.valueOf(exchange.getRequestURI().getQuery()));
+        boolean isInsert = insert.find();
+        if (insertsOnly && !isInsert && !ALWAYS_GRANTED.matcher(statement).matches()) {
+            exchange.sendResponseHeaders(500, 0);
+            String refusal = "Code: 497. DB::Exception: agent: Not enough privileges. To execute this query, it's"
+                    + " necessary to have the grant " + statement.split(" ", 2)[0] + ". (ACCESS_DENIED)";
+            exchange.getResponseBody().write(refusal.getBytes(StandardCharsets.UTF_8));
+            return;
+        }
         HttpURLConnection http = (HttpURLConnection)
                 URI.create(target + exchange.getRequestURI()).toURL().openConnection();
         for (String header : List.of("Authorization", "Content-Encoding", "Content-Type", "Connection")) {
@@ -58,11 +75,10 @@ final class Relay implements AutoCloseable {
             }
         }
         http.setDoOutput(true);
-        http.getOutputStream().write(exchange.getRequestBody().readAllBytes());
+        http.getOutputStream().write(body);
         int status = http.getResponseCode();
         byte[] answer = (status == 200 ? http.getInputStream() : http.getErrorStream()).readAllBytes();
-        Matcher insert = INSERT.matcher(String.valueOf(exchange.getRequestURI().getQuery()));
-        if (status == 200 && insert.find() && !gate.passes(insert.group(1))) {
+        if (status == 200 && isInsert && !gate.passes(insert.group(1))) {
             lostReplies.incrementAndGet();
             return;
         }

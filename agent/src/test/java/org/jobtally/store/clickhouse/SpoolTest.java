@@ -79,7 +79,7 @@ class SpoolTest {
         spool.add(damaged);
         spool.add(job(2, 1));
 
-        assertThat(spool.read(spool.oldest(1).get(0))).isNull();
+        assertThat(spool.read(spool.names().get(0))).isNull();
         assertThat(contents(spool)).containsExactly("2 with 1 rows");
         assertThat(spool.droppedJobs()).isOne();
     }
@@ -135,7 +135,7 @@ class SpoolTest {
 
     private static List<String> contents(Spool spool) throws IOException {
         List<String> jobs = new ArrayList<>();
-        for (String name : spool.oldest(100)) {
+        for (String name : spool.names()) {
             Spool.Entry job = spool.read(name);
             List<ProcessRow> rows = new ArrayList<>();
             job.rows(rows::add);
