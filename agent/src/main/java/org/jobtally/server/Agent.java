@@ -71,11 +71,14 @@ public final class Agent {
     public static void runUntilStopped(AgentSettings settings, String version) throws IOException, Refusal {
         ServiceNotifier notifier =
                 new ServiceNotifier(System.getenv(), ProcessHandle.current().pid());
-        try (StopSignal signal = new StopSignal();
-                Teardown parts = new Teardown()) {
-            new Agent(settings, version, parts).start(notifier);
-            signal.await();
-            notifier.stopping();
+        Teardown parts = new Teardown();
+        try (StopSignal signal = new StopSignal()) {
+            try (parts) {
+                new Agent(settings, version, parts).start(notifier);
+                signal.await();
+                notifier.stopping();
+            }
+            signal.stopped(parts.failed() ? 1 : 0);
         }
     }
 

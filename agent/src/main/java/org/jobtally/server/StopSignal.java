@@ -4,12 +4,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jobtally.support.Log;
 
-/** SIGTERM, SIGINT or SIGHUP. It holds the JVM's exit until the agent has stopped, and makes the exit code 0. */
+/** SIGTERM, SIGINT or SIGHUP. It holds the JVM's exit until the agent has stopped, and sets the exit code. */
 final class StopSignal implements AutoCloseable {
-    private static final long PATIENCE_SECONDS = 60;
+    private static final long TIMEOUT_SECONDS = 60;
 
     private final CompletableFuture<Void> received = new CompletableFuture<>();
-    private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+    private final CompletableFuture<Integer> exitCode = new CompletableFuture<>();
 
     StopSignal() {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onExit, "jt-stop"));
@@ -19,20 +19,24 @@ final class StopSignal implements AutoCloseable {
         received.join();
     }
 
-    /** The agent has stopped, or failed to start. */
+    void stopped(int code) {
+        exitCode.complete(code);
+    }
+
+    /** Without {@link #stopped}, the agent has failed. */
     @Override
     public void close() {
-        stopped.complete(true);
+        stopped(1);
     }
 
     private void onExit() {
-        if (!stopped.isDone()) {
+        if (!exitCode.isDone()) {
             received.complete(null);
-            boolean inTime = stopped.completeOnTimeout(false, PATIENCE_SECONDS, TimeUnit.SECONDS)
+            int code = exitCode.completeOnTimeout(-1, TIMEOUT_SECONDS, TimeUnit.SECONDS)
                     .join();
-            Log.info(inTime ? "stopped" : "could not stop within " + PATIENCE_SECONDS + " s");
+            Log.info(code >= 0 ? "stopped" : "could not stop within " + TIMEOUT_SECONDS + " s");
             Log.flush();
-            Runtime.getRuntime().halt(inTime ? 0 : 1);
+            Runtime.getRuntime().halt(code == 0 ? 0 : 1);
         }
     }
 }

@@ -1,6 +1,6 @@
 package org.jobtally.store;
 
-/** Hears how many records a long read has passed. It is cheap enough to call for each. */
+/** Is told how many records a long read has passed. It is cheap enough to call for each. */
 @FunctionalInterface
 public interface Progress {
     Progress NONE = records -> {};

@@ -1,6 +1,5 @@
 package org.jobtally.store;
 
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,7 +16,6 @@ import org.jobtally.model.JobId;
 import org.jobtally.model.MemoryUse;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
-import org.jobtally.model.State;
 import org.jobtally.model.merge.Findings;
 import org.jobtally.model.merge.Plausibility;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +30,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WasteTally implements Findings {
     public static final int MAX_OPEN_ENTRIES = 100_000;
+
+    /** Further names add up as {@code other}. */
     public static final int MAX_NAMES = 100_000;
 
     private final WasteQuery query;
@@ -93,11 +93,9 @@ public final class WasteTally implements Findings {
     @Override
     public void record(NodeRecord record) {
         progress.read(++records);
-        Instant since = query.since();
-        if (record.state() != State.ENDED
-                || !viewer.sees(record)
+        if (!viewer.sees(record)
                 || !Plausibility.check(record, this)
-                || (since != null && record.sampledAt().isBefore(since))) {
+                || !JobFilter.since(query.since()).matches(record)) {
             return;
         }
         JobKey key = new JobKey(record.cluster(), record.jobId(), record.attempt(), record.uid());
@@ -210,14 +208,16 @@ public final class WasteTally implements Findings {
     }
 
     private static WasteTable.Row sum(WasteTable.Row a, WasteTable.Row b) {
+        Double requested = a.requestedByteSeconds();
+        if (requested != null && b.requestedByteSeconds() != null) {
+            requested += b.requestedByteSeconds();
+        }
         return new WasteTable.Row(
                 a.name(),
                 null,
                 a.jobs() + b.jobs(),
                 a.incompleteJobs() + b.incompleteJobs(),
                 a.wastedByteSeconds() + b.wastedByteSeconds(),
-                a.requestedByteSeconds() == null || b.requestedByteSeconds() == null
-                        ? null
-                        : Double.valueOf(a.requestedByteSeconds() + b.requestedByteSeconds()));
+                requested);
     }
 }

@@ -23,7 +23,7 @@ public final class Plausibility {
 
     private Plausibility() {}
 
-    /** Whether the record can be used. If not, the findings hear why. */
+    /** Whether the record can be used. If not, the findings are told why. */
     public static boolean check(NodeRecord record, Findings findings) {
         boolean plausible = hasPlausibleTimes(record) && hasPlausibleUse(record);
         if (!plausible) {

@@ -12,6 +12,7 @@ import org.jobtally.store.Viewer;
 
 /** The jobs of {@code GET /v1/jobs}: those that run here, and the last to end since the agent started. */
 public final class JobList {
+    /** Older ones are found by id. */
     static final int MAX_ENDED = 256;
 
     private static final int SCHEMA = 1;

@@ -20,25 +20,12 @@ import org.jobtally.support.Log;
  * Publishes running jobs' figures in the archive, if the site asks for that. Rounds are jittered so that nodes do not
  * write together, and the next is timed from the end of the last, so a slow file server is asked less.
  */
-final class RunningPublisher {
-    private final Archive archive;
-    private final Duration interval;
-    private final ScheduledExecutorService loop;
-    private final Supplier<List<TrackedJob>> jobs;
-    private final Function<TrackedJob, CompletableFuture<List<TaskRow>>> tasks;
-
-    RunningPublisher(
-            Archive archive,
-            Duration interval,
-            ScheduledExecutorService loop,
-            Supplier<List<TrackedJob>> jobs,
-            Function<TrackedJob, CompletableFuture<List<TaskRow>>> tasks) {
-        this.archive = archive;
-        this.interval = interval;
-        this.loop = loop;
-        this.jobs = jobs;
-        this.tasks = tasks;
-    }
+record RunningPublisher(
+        Archive archive,
+        Duration interval,
+        ScheduledExecutorService loop,
+        Supplier<List<TrackedJob>> jobs,
+        Function<TrackedJob, CompletableFuture<List<TaskRow>>> tasks) {
 
     @SuppressWarnings("FutureReturnValueIgnored")
     void scheduleRound() {

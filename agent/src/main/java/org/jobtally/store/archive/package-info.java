@@ -1,4 +1,4 @@
-/** The directory that a cluster's nodes share: one shelf of records for each user, written with that user's rights. */
+/** The directory that a cluster's nodes share: a directory of records for each user, written with that user's rights. */
 @NullMarked
 package org.jobtally.store.archive;
 

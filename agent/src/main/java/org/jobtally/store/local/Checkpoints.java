@@ -125,7 +125,9 @@ final class Checkpoints {
     }
 
     private void request(OpenJob job) {
-        if (jobs.contains(job) && job.saving.isDone()) {
+        if (!job.saving.isDone()) {
+            job.ticksSinceSaved = QUIET_TICKS;
+        } else if (jobs.contains(job)) {
             due.add(job);
             saveNext();
         }

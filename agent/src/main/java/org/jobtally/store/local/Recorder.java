@@ -1,6 +1,7 @@
 package org.jobtally.store.local;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -51,7 +52,7 @@ public final class Recorder implements AutoCloseable {
     private final ScheduledExecutorService loop;
     private final StoreSettings settings;
     private final StateLayout layout;
-    private final StateLock lock;
+    private final FileChannel lock;
     private final String bootId;
     private final UserNames userNames;
     private final WorkerPool disk = new WorkerPool("store", 1, MAX_WAITING_WRITES);
@@ -89,15 +90,16 @@ public final class Recorder implements AutoCloseable {
             long waitingWrites,
             long storeBytes) {}
 
-    private Recorder(
-            ScheduledExecutorService loop, StoreSettings settings, StateLock lock, String bootId, UserNames userNames)
+    Recorder(ScheduledExecutorService loop, StoreSettings settings, String bootId, UserNames userNames)
             throws IOException {
         this.loop = loop;
         this.settings = settings;
-        this.lock = lock;
+
         this.bootId = bootId;
         this.userNames = userNames;
         layout = new StateLayout(settings.stateDir());
+        Files.createDirectories(layout.root());
+        lock = layout.lock();
         for (Path directory : List.of(layout.running(), layout.jobs(), layout.summaries(), layout.damaged())) {
             Files.createDirectories(directory, DiskFiles.PRIVATE_DIRECTORY);
         }
@@ -112,20 +114,9 @@ public final class Recorder implements AutoCloseable {
     public static Recorder open(ScheduledExecutorService loop, StoreSettings settings) throws IOException {
         String bootId =
                 Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id")).get(0);
-        return open(loop, settings, bootId, new UserNames());
-    }
-
-    static Recorder open(ScheduledExecutorService loop, StoreSettings settings, String bootId, UserNames userNames)
-            throws IOException {
-        StateLock lock = null;
         try {
-            Files.createDirectories(settings.stateDir());
-            lock = StateLock.take(new StateLayout(settings.stateDir()));
-            return new Recorder(loop, settings, lock, bootId, userNames);
+            return new Recorder(loop, settings, bootId, new UserNames());
         } catch (IOException e) {
-            if (lock != null) {
-                lock.close();
-            }
             throw new IOException(
                     "cannot use the state directory " + settings.stateDir() + ": " + DiskFiles.cause(e), e);
         }
@@ -253,10 +244,12 @@ public final class Recorder implements AutoCloseable {
 
     /** Streams the rows of a running job's processes that have ended so far. It blocks: never call it on the loop. */
     public void rows(TrackedJob job, NodeRecord snapshot, Consumer<ProcessRow> rows) throws IOException {
-        OpenJob found = await(CompletableFuture.supplyAsync(() -> open.get(job), loop));
+        OpenJob found = await(CompletableFuture.supplyAsync(() -> open.get(job), loop), QUERY_TIMEOUT);
         if (found != null) {
-            long bytes = await(CompletableFuture.supplyAsync(found.rows::seal, loop)
-                    .thenCompose(blocks -> disk.call(() -> found.rows.write(blocks))));
+            long bytes = await(
+                    CompletableFuture.supplyAsync(found.rows::seal, loop)
+                            .thenCompose(blocks -> disk.call(() -> found.rows.write(blocks))),
+                    QUERY_TIMEOUT);
             if (bytes == 0) {
                 return;
             }
@@ -386,10 +379,6 @@ public final class Recorder implements AutoCloseable {
         return record.uid() == null || record.user() != null
                 ? CompletableFuture.completedFuture(record)
                 : userNames.promptly(record.uid()).thenApply(name -> record.withUser(name.orElse(null)));
-    }
-
-    private <T extends @Nullable Object> T await(CompletableFuture<T> work) throws IOException {
-        return await(work, QUERY_TIMEOUT);
     }
 
     private <T extends @Nullable Object> T await(CompletableFuture<T> work, Duration timeout) throws IOException {

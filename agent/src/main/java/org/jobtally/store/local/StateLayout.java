@@ -1,6 +1,9 @@
 package org.jobtally.store.local;
 
+import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 
 /**
  * The places in the state directory.
@@ -18,8 +21,14 @@ import java.nio.file.Path;
  * </pre>
  */
 public record StateLayout(Path root) {
-    Path lock() {
-        return root.resolve("lock");
+    /** Keeps a second agent out until the channel is closed. The kernel releases the lock however its holder ends. */
+    FileChannel lock() throws IOException {
+        FileChannel channel = DiskFiles.open(root.resolve("lock"), StandardOpenOption.CREATE);
+        if (channel.tryLock() == null) {
+            channel.close();
+            throw new IOException("another agent is using it; stop that one, or give this one its own --state-dir");
+        }
+        return channel;
     }
 
     Path running() {

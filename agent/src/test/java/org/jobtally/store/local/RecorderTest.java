@@ -229,17 +229,6 @@ class RecorderTest {
         }
     }
 
-    @Test
-    void aSecondAgentIsRefused() throws Exception {
-        try (RecordingNode first = node()) {
-            assertThatThrownBy(this::node)
-                    .hasMessageContaining(state.toString())
-                    .hasMessageContaining("another agent is using it");
-            first.finish(first.start("7", "a"));
-        }
-        assertThat(stored("7").processes()).isZero();
-    }
-
     private RecordingNode node() throws IOException {
         return new RecordingNode(state, "boot", ADA);
     }

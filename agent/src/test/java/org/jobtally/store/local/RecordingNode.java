@@ -41,7 +41,7 @@ final class RecordingNode implements AutoCloseable {
     RecordingNode(Path state, String bootId, String userLookup) throws IOException {
         StoreSettings settings =
                 new StoreSettings(state, Duration.ofDays(30), 1L << 30, 1L << 28, Duration.ofMillis(50));
-        recorder = Recorder.open(loop, settings, bootId, new UserNames(List.of("sh", "-c", userLookup)));
+        recorder = new Recorder(loop, settings, bootId, new UserNames(List.of("sh", "-c", userLookup)));
         recorder.onStored(announced::add);
         kernel = onLoop(() -> new FakeKernel(collector, 13, true));
     }
