@@ -4,8 +4,11 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jobtally.model.CommandUse;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.model.State;
+import org.jobtally.model.StepUse;
 import org.jobtally.model.merge.FoundJobs;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Viewer;
@@ -73,17 +76,27 @@ final class JobChoice {
                 + (found.problems().isEmpty() ? "" : "; " + found.problems().get(0));
     }
 
-    /** Refuses a step that none of the id's records has. */
-    static void checkStep(JobId id, FoundJobs found) {
+    /**
+     * The name under which the id's step is listed: its own, or that of the sum of a job's later steps. Null if the id
+     * names no step. Refuses a step that no record can hold.
+     */
+    static @Nullable String listedStep(JobId id, FoundJobs found) {
         List<NodeRecord> records = found.attempts().stream()
                 .flatMap(attempt -> attempt.records().stream())
                 .toList();
         String step = records.isEmpty() ? null : id.stepOf(records.get(0).jobId());
-        if (step != null
-                && records.stream()
-                        .flatMap(record -> record.steps().stream())
-                        .noneMatch(use -> use.step().equals(step))) {
-            throw CommandFailure.failed("job " + records.get(0).jobId() + " has no step " + step);
+        List<String> listed = records.stream()
+                .flatMap(record -> record.steps().stream())
+                .map(StepUse::step)
+                .toList();
+        if (step == null || listed.contains(step)) {
+            return step;
         }
+        if (Character.isDigit(step.charAt(0)) && listed.contains(CommandUse.OTHER)) {
+            return CommandUse.OTHER;
+        }
+        boolean whole = found.reports().stream().allMatch(job -> job.complete() && job.state() == State.ENDED);
+        throw CommandFailure.failed("job " + records.get(0).jobId() + " has no step " + step
+                + (whole ? "" : " on record, but is still running or incomplete"));
     }
 }

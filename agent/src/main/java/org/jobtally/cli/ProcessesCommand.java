@@ -68,7 +68,7 @@ public final class ProcessesCommand implements Callable<Integer> {
         if (found.attempts().isEmpty()) {
             throw CommandFailure.failed(choice.notFound(id, found, source, viewer));
         }
-        JobChoice.checkStep(id, found);
+        JobChoice.listedStep(id, found);
         destination.write((out, colour) -> {
             ProcessList list = new ProcessList(Format.valueOf(format.name()), out);
             for (Attempt attempt : found.attempts()) {

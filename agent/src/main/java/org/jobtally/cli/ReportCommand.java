@@ -3,6 +3,7 @@ package org.jobtally.cli;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobtally.model.JobId;
 import org.jobtally.model.merge.FoundJobs;
@@ -28,6 +29,9 @@ import picocli.CommandLine.Parameters;
         footer = {"", "Examples:", "  jobtally report 4211", "  jobtally report 4211 --format html --output job.html"},
         sortOptions = false)
 public final class ReportCommand implements Callable<Integer> {
+    /** A comma within brackets is part of one id. */
+    private static final Pattern BETWEEN_IDS = Pattern.compile(",(?![^\\[]*])");
+
     @Parameters(
             paramLabel = "JOB",
             description = "A job (104), a step (104.0), an array (100) or its task (100_3), or a component (200+1)."
@@ -56,7 +60,7 @@ public final class ReportCommand implements Callable<Integer> {
         List<JobId> ids = jobs.isEmpty()
                 ? List.of(JobChoice.enclosing(System.getenv()))
                 : jobs.stream()
-                        .flatMap(typed -> Stream.of(typed.split(",", -1)))
+                        .flatMap(typed -> Stream.of(BETWEEN_IDS.split(typed, -1)))
                         .distinct()
                         .map(JobChoice::parse)
                         .toList();
@@ -64,21 +68,24 @@ public final class ReportCommand implements Callable<Integer> {
         Viewer viewer = sources.viewer();
         List<FoundJobs> found = new ArrayList<>();
         List<String> unknown = new ArrayList<>();
+        String step = null;
         for (JobId id : ids) {
             FoundJobs some = choice.find(id, ids.size(), source, viewer);
-            JobChoice.checkStep(id, some);
+            step = JobChoice.listedStep(id, some);
+            if (step != null && !step.equals(id.step())) {
+                Log.info(id + " is not listed by itself: the job has so many steps that the later ones are summed as '"
+                        + step + "'. For its processes, run: jobtally processes " + id.text());
+            }
             if (some.attempts().isEmpty()) {
                 unknown.add(choice.notFound(id, some, source, viewer));
-            } else {
-                found.add(some);
             }
+            found.add(some);
         }
-        if (ids.size() == 1 && found.size() == 1 && found.get(0).attempts().size() == 1) {
+        if (ids.size() == 1 && found.get(0).attempts().size() == 1) {
             JobReport job = found.get(0).reports().get(0);
-            String step = ids.get(0).stepOf(job.jobId());
             JobReport shown = step == null ? job : job.withOnlyStep(step);
             destination.write((out, colour) -> Reports.write(format, shown, out, colour));
-        } else if (!found.isEmpty()) {
+        } else if (unknown.size() < ids.size()) {
             GroupReport group = GroupReport.of(found);
             destination.write((out, colour) -> Reports.write(format, group, out, colour));
         }

@@ -213,6 +213,7 @@ final class Draft {
         }
         Usage usage = step.usage()
                 .with(Figure.PROCESSES, total.processes())
+                .with(Figure.TASK_PEAK_BYTES, ledger.taskPeakBytes(step.step()))
                 .with(Figure.PEAK_RSS_BYTES, total.peakRssBytes());
         if (step.cpu().seconds() == null) {
             usage = usage.with(Figure.CPU_SECONDS, total.cpuNanos() / 1e9);

@@ -110,6 +110,8 @@ public final class Figure<T> {
             figure("context_switches", COUNT, SUM, NODE, COMMAND).means("Voluntary and forced switches.");
     public static final Figure<Long> OOM_KILLS =
             figure("oom_kills", COUNT, SUM, NODE, STEP).means("Processes that the kernel killed for memory.");
+    public static final Figure<Long> TASK_PEAK_BYTES = figure("memory.task_peak_bytes", BYTES, LARGEST, STEP)
+            .means("The most that one of its tasks can have held: the sum of the peaks of that task's processes.");
 
     /** In the table's order. */
     public static final List<Figure<?>> ALL = List.copyOf(TABLE);

@@ -21,4 +21,10 @@ public interface Measured {
     default @Nullable Long oomKills() {
         return usage().get(Figure.OOM_KILLS);
     }
+
+    /** Whether the kernel has killed any of its processes for memory. */
+    default boolean hadMemoryKill() {
+        Long kills = oomKills();
+        return kills != null && kills > 0;
+    }
 }

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 public final class ProcessFigures {
     public long seq;
     public @Nullable String step;
+    /** Its task within the step; negative if that is not known. */
+    public int task = -1;
+
     public int pid;
     public int ppid;
     public long uid;

@@ -2,7 +2,6 @@ package org.jobtally.report;
 
 import java.util.List;
 import java.util.Objects;
-import org.jobtally.model.Outcome;
 import org.jobtally.model.merge.GroupReport;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.support.Amounts;
@@ -15,7 +14,8 @@ final class GroupPage {
     static void write(GroupReport group, Page page) {
         List<JobReport> jobs = group.jobs();
         page.say(Page.Tone.STRONG, headline(jobs));
-        Verdict.advise(page, spread(group), group.advice());
+        AdviceText advice = AdviceText.of(group.advice());
+        advice.advise(page, spread(group));
         group.problems().forEach(problem -> page.say(Page.Tone.WARNING, "Incomplete: " + Verdict.sentence(problem)));
 
         page.section("Jobs");
@@ -44,15 +44,13 @@ final class GroupPage {
             page.say(Page.Tone.QUIET, "* Incomplete. The job's own report says why.");
         }
         page.section("Details");
-        Verdict.explain(page, group.advice());
+        advice.explain(page);
     }
 
     private static String headline(List<JobReport> jobs) {
-        long starved = jobs.stream()
-                .filter(job -> job.outcome() == Outcome.OUT_OF_MEMORY)
-                .count();
-        if (starved > 0) {
-            return Amounts.count(starved) + " of " + Amounts.count(jobs.size(), "job") + " ran out of memory.";
+        long killed = jobs.stream().filter(Verdict::ranOutOfMemory).count();
+        if (killed > 0) {
+            return Amounts.count(killed) + " of " + Amounts.count(jobs.size(), "job") + " ran out of memory.";
         }
         List<JobReport> blamed = jobs.stream().filter(Verdict::blames).toList();
         if (blamed.isEmpty()) {

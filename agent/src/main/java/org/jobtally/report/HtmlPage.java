@@ -19,12 +19,7 @@ final class HtmlPage implements Page {
     private static final int MOST_ROWS = 100;
     private static final int MOST_SPREAD_ROWS = 6;
 
-    private final String title;
     private final StringBuilder body = new StringBuilder();
-
-    HtmlPage(String title) {
-        this.title = title;
-    }
 
     @Override
     public void section(String heading) {
@@ -138,7 +133,7 @@ final class HtmlPage implements Page {
     }
 
     @Override
-    public String finish() {
+    public String finish(String title) {
         return "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                 + "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
                 + "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"

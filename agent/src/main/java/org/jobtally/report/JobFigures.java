@@ -32,10 +32,7 @@ final class JobFigures {
 
     static void write(JobReport job, Instant now, Page page) {
         page.fact("Job", job(job, now));
-        List<String> memory = memory(job);
-        for (int i = 0; i < memory.size(); i++) {
-            page.fact(i == 0 ? "Memory" : "", memory.get(i));
-        }
+        page.facts("Memory", memory(job));
         if (job.cpu().seconds() != null) {
             page.fact("CPU", cpu(job, job.cpu().seconds()));
         }
@@ -48,7 +45,7 @@ final class JobFigures {
 
     static String outcome(JobReport job) {
         if (job.state() == State.RUNNING) {
-            return "running";
+            return Verdict.ranOutOfMemory(job) ? "running (OOM)" : "running";
         }
         Outcome outcome = job.outcome();
         return outcome == null
@@ -75,7 +72,7 @@ final class JobFigures {
                                 : Amounts.count(job.nodes().size(), "node"))
                 .append(job.attempt() > 0 ? ", attempt " + job.attempt() : "")
                 .append(": ")
-                .append(outcome(job));
+                .append(job.state() == State.RUNNING ? "running" : outcome(job));
         if (job.outcome() == Outcome.FAILED && job.exitCode() != null) {
             text.append(" with exit code ").append(job.exitCode());
         }
@@ -109,7 +106,10 @@ final class JobFigures {
                 .mapToDouble(
                         node -> Objects.requireNonNullElse(node.memory().requestedBytes(), 0L) * node.elapsedSeconds())
                 .sum();
-        if (memory.wastedByteSeconds() != null && memory.wastedByteSeconds() > 0 && requestedByteSeconds > 0) {
+        if (!Verdict.ranOutOfMemory(job)
+                && memory.wastedByteSeconds() != null
+                && memory.wastedByteSeconds() > 0
+                && requestedByteSeconds > 0) {
             lines.add(Amounts.byteSeconds(memory.wastedByteSeconds()) + " went unused, "
                     + Amounts.percent(memory.wastedByteSeconds() / requestedByteSeconds)
                     + (job.wholeNode() ? " of what was given." : " of what was requested."));
@@ -135,7 +135,7 @@ final class JobFigures {
                     + Sizes.format(memory.sharedBytes()) + ".");
         }
         if (memory.peakSource() == PeakSource.CGROUP
-                && job.outcome() != Outcome.OUT_OF_MEMORY
+                && !Verdict.ranOutOfMemory(job)
                 && Verdict.isRange(Verdict.fullestNode(job).memory())) {
             lines.add("The need is a range: its low end was seen, and its high end cannot be ruled out.");
         }
@@ -158,7 +158,9 @@ final class JobFigures {
         Double gap = cpu.unattributedSeconds();
         if (gap != null && gap >= Math.max(NOTABLE_GAP_SECONDS, NOTABLE_SHARE * seconds)) {
             text += ". The kernel counted " + Durations.format(gap) + " more"
-                    + (job.complete() ? " outside the processes, as for cleaning up after them" : " than was heard of");
+                    + (job.complete()
+                            ? " outside the processes, as for cleaning up after them"
+                            : " than the recorded processes used");
         }
         return text + ".";
     }

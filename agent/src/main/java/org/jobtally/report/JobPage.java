@@ -38,7 +38,7 @@ final class JobPage {
         }
         page.section("Details");
         JobFigures.write(job, now, page);
-        Verdict.explain(page, job.advice());
+        AdviceText.of(job.advice()).explain(page);
     }
 
     /** A job with only the steps that every job has would just repeat its own figures. */

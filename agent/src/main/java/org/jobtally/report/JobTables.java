@@ -10,6 +10,7 @@ import java.util.Objects;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.MemoryUse;
 import org.jobtally.model.StepUse;
+import org.jobtally.model.merge.Imbalance;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.store.WasteTable;
 import org.jobtally.support.Amounts;
@@ -140,7 +141,21 @@ final class JobTables {
                 .forEach(node ->
                         table.row(node, Table.UNKNOWN, Table.UNKNOWN, Table.UNKNOWN, Table.UNKNOWN, "no record"));
         page.table(table);
-        job.imbalances().forEach(imbalance -> page.say(Page.Tone.WARNING, imbalance));
+        job.imbalances().forEach(imbalance -> page.say(Page.Tone.WARNING, words(imbalance)));
+    }
+
+    static String words(Imbalance gap) {
+        return switch (gap.resource()) {
+            case MEMORY ->
+                "Memory is unbalanced: " + gap.mostNode() + " needed " + Sizes.format((long) gap.most()) + " and "
+                        + gap.leastNode() + " only " + Sizes.format((long) gap.least()) + ".";
+            case CPU ->
+                "Work is unbalanced: " + gap.mostNode() + " used " + Table.time(gap.most())
+                        + " of CPU time and " + gap.leastNode()
+                        + (gap.idleNodes() == 0 ? " only " + Table.time(gap.least()) : " was idle")
+                        + (gap.idleNodes() > 1 ? ", like " + Amounts.count(gap.idleNodes() - 1, "other node") : "")
+                        + ".";
+        };
     }
 
     static void steps(JobReport job, Page page) {
@@ -149,9 +164,11 @@ final class JobTables {
                 .numbers("PROCS", "ELAPSED", "CPU TIME", "NEEDED", "PEAK RSS")
                 .text("");
         List<StepUse> steps = job.steps();
-        for (StepUse step : steps.subList(0, Math.min(steps.size(), page.mostRows()))) {
+        // Where not all fit, those that were killed come first.
+        Comparator<StepUse> order =
+                Comparator.comparing(step -> steps.size() > page.mostRows() && !step.hadMemoryKill());
+        for (StepUse step : steps.stream().sorted(order).limit(page.mostRows()).toList()) {
             Instant end = step.end() != null ? step.end() : job.sampledAt();
-            boolean killed = step.oomKills() != null && step.oomKills() > 0;
             table.row(
                     step.step(),
                     Table.count(step.processes()),
@@ -162,7 +179,9 @@ final class JobTables {
                     Table.time(step.cpu().seconds()),
                     Table.size(step.memory().peakBytes()),
                     Table.size(step.memory().peakRssBytes()),
-                    killed ? "out of memory" : step.isFinal() ? "" : step.end() == null ? "running" : "not final");
+                    step.hadMemoryKill()
+                            ? "out of memory"
+                            : step.isFinal() ? "" : step.end() == null ? "running" : "not final");
         }
         if (steps.size() > page.mostRows()) {
             table.row("(" + Amounts.count(steps.size() - page.mostRows()) + " more)");

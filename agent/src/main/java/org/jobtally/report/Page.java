@@ -1,12 +1,19 @@
 package org.jobtally.report;
 
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.util.List;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Timeline;
+import org.jobtally.model.merge.GroupReport;
 import org.jobtally.model.merge.JobReport;
+import org.jobtally.store.WasteTable;
+import org.jobtally.support.Amounts;
 
 /** What a report says, apart from how it looks. Every text is raw, and may be a job owner's. */
-interface Page {
+interface Page extends Output {
     enum Tone {
         /** The answer. */
         STRONG,
@@ -37,6 +44,31 @@ interface Page {
     /** The most rows that a table should have. */
     int mostRows();
 
-    /** Everything so far. */
-    String finish();
+    /** Everything so far. A terminal shows no title. */
+    String finish(String title);
+
+    /** Facts under one label. */
+    default void facts(String label, List<String> lines) {
+        for (int i = 0; i < lines.size(); i++) {
+            fact(i == 0 ? label : "", lines.get(i));
+        }
+    }
+
+    @Override
+    default void write(JobReport job, OutputStream out) throws IOException {
+        JobPage.write(job, Instant.now(), this);
+        out.write(finish("Job " + job.displayId()).getBytes(StandardCharsets.UTF_8));
+    }
+
+    @Override
+    default void write(GroupReport group, OutputStream out) throws IOException {
+        GroupPage.write(group, this);
+        out.write(finish(Amounts.count(group.jobs().size(), "job")).getBytes(StandardCharsets.UTF_8));
+    }
+
+    @Override
+    default void write(WasteTable waste, OutputStream out) throws IOException {
+        WastePage.write(waste, this);
+        out.write(finish("Wasted memory").getBytes(StandardCharsets.UTF_8));
+    }
 }

@@ -108,7 +108,7 @@ final class TextPage implements Page {
     }
 
     @Override
-    public String finish() {
+    public String finish(String title) {
         return text.toString();
     }
 

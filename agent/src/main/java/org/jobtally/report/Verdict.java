@@ -1,9 +1,7 @@
 package org.jobtally.report;
 
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Objects;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.MemoryUse;
@@ -11,7 +9,8 @@ import org.jobtally.model.OomVictim;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
 import org.jobtally.model.State;
-import org.jobtally.model.advice.Advice;
+import org.jobtally.model.advice.MemoryAdvice;
+import org.jobtally.model.advice.Reason;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Durations;
@@ -32,44 +31,16 @@ final class Verdict {
         if (headline != null) {
             page.say(Page.Tone.STRONG, headline);
         }
-        advise(page, need(job), job.advice());
+        AdviceText.of(job.advice()).advise(page, need(job));
         if (job.advice().split() != null) {
             page.say(Page.Tone.PLAIN, "The peak was one short phase, so it would pay to split the job: see below.");
         }
         job.incompleteReasons().forEach(reason -> page.say(Page.Tone.WARNING, "Incomplete: " + sentence(reason)));
     }
 
-    /** Options where the scheduler takes them, and else the figures. */
-    static void advise(Page page, String sentences, Advice advice) {
-        List<String> figures = new ArrayList<>();
-        if (advice.mem() != null) {
-            figures.add(advice.mem() + " of memory a node");
-        }
-        if (advice.cpus() != null) {
-            figures.add(Amounts.count(advice.cpus(), "CPU"));
-        }
-        if (figures.isEmpty()) {
-            page.say(Page.Tone.PLAIN, sentences);
-        } else {
-            page.advise(
-                    sentences,
-                    advice.options().isEmpty() ? String.join(" and ", figures) : String.join(" ", advice.options()));
-        }
-    }
-
-    /** Each piece of advice with its reason, and then the notes. */
-    static void explain(Page page, Advice advice) {
-        List<String> lines = new ArrayList<>();
-        if (advice.memReason() != null && !advice.notes().contains(advice.memReason())) {
-            lines.add(advice.memReason());
-        }
-        if (advice.cpusReason() != null) {
-            lines.add(advice.cpusReason());
-        }
-        lines.addAll(advice.notes());
-        for (int i = 0; i < lines.size(); i++) {
-            page.fact(i == 0 ? "Advice" : "", lines.get(i));
-        }
+    /** A job can run on after the kernel has killed one of its processes. */
+    static boolean ranOutOfMemory(JobReport job) {
+        return job.outcome() == Outcome.OUT_OF_MEMORY || job.nodes().stream().anyMatch(JobReport.Node::hadMemoryKill);
     }
 
     static String sentence(String text) {
@@ -79,13 +50,14 @@ final class Verdict {
     /** Whether waste is laid at the commands' door. */
     static boolean blames(JobReport job) {
         Double wasted = job.memory().wastedByteSeconds();
-        return !job.wholeNode() && wasted != null && wasted > 0;
+        return !job.wholeNode() && !ranOutOfMemory(job) && wasted != null && wasted > 0;
     }
 
     private static @Nullable String headline(JobReport job) {
-        if (job.outcome() == Outcome.OUT_OF_MEMORY) {
+        if (ranOutOfMemory(job)) {
             OomVictim victim = job.oomVictim();
-            return "The job ran out of memory."
+            return (isStepKill(job) ? "A step ran out of memory." : "The job ran out of memory.")
+                    + (job.state() != State.RUNNING ? "" : isStepKill(job) ? " The job still runs." : " It still runs.")
                     + (victim == null
                             ? ""
                             : " The kernel killed a process, most likely " + victim.command() + " (pid " + victim.pid()
@@ -109,6 +81,11 @@ final class Verdict {
         return worst.command() + " wasted " + Table.size(worst.wastedBytes()) + " for "
                 + Durations.format(worst.activeSeconds()) + (nodes > 1 ? " on " + Amounts.count(nodes, "node") : "")
                 + ": " + peaks(worst);
+    }
+
+    private static boolean isStepKill(JobReport job) {
+        MemoryAdvice memory = job.advice().memory();
+        return memory != null && memory.reason().kind() == Reason.Kind.STEP_OUT_OF_MEMORY;
     }
 
     private static @Nullable String heaviest(JobReport job) {
@@ -150,7 +127,10 @@ final class Verdict {
         if (memory.peakBytes() == null) {
             return request == null ? "The job's peak memory is not known." : request + "; the peak is not known.";
         }
-        String needed = job.outcome() == Outcome.OUT_OF_MEMORY
+        if (isStepKill(job)) {
+            return request + ", but the step had a lower limit of its own.";
+        }
+        String needed = ranOutOfMemory(job)
                 ? "needed more"
                 : (job.state() == State.RUNNING ? "so far needed " : "needed ")
                         + peak(memory)

@@ -24,6 +24,10 @@ public final class Since {
     }
 
     static Instant parse(String typed, Instant now, ZoneId zone) {
+        if (typed.strip().matches(".*\\d ?M")) {
+            throw new IllegalArgumentException("'" + SafeText.forTerminal(typed)
+                    + "' is not a time, since M could be minutes or months; write it like 6m or 180d");
+        }
         String text = typed.strip().toUpperCase(Locale.ROOT);
         try {
             if (text.equals("TODAY") || text.equals("YESTERDAY")) {

@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,17 +58,22 @@ public final class Json {
     /** Writes one line. Maps with string keys are written as objects too. */
     public static void writeLine(Object value, OutputStream out) throws IOException {
         try (JsonGenerator generator = FACTORY.createGenerator(out)) {
-            write(generator, value);
+            write(generator, value, UnaryOperator.identity());
             generator.writeRaw('\n');
         }
     }
 
     public static void writePretty(Object value, OutputStream out) throws IOException {
+        writePretty(value, UnaryOperator.identity(), out);
+    }
+
+    /** Each value, at any depth, is written as what {@code replace} gives for it. */
+    public static void writePretty(Object value, UnaryOperator<Object> replace, OutputStream out) throws IOException {
         try (JsonGenerator generator = FACTORY.createGenerator(out)) {
             generator.setPrettyPrinter(new DefaultPrettyPrinter(Separators.createDefaultInstance()
                     .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
                     .withArrayEmptySeparator("")));
-            write(generator, value);
+            write(generator, value, replace);
             generator.writeRaw('\n');
         }
     }
@@ -160,7 +166,9 @@ public final class Json {
         }
     }
 
-    private static void write(JsonGenerator out, @Nullable Object value) throws IOException {
+    private static void write(JsonGenerator out, @Nullable Object given, UnaryOperator<Object> replace)
+            throws IOException {
+        Object value = given == null ? null : replace.apply(given);
         if (value == null || (value instanceof Double number && !Double.isFinite(number))) {
             out.writeNull();
         } else if (value instanceof Double number) {
@@ -176,31 +184,31 @@ public final class Json {
         } else if (value instanceof List<?> list) {
             out.writeStartArray();
             for (Object element : list) {
-                write(out, element);
+                write(out, element, replace);
             }
             out.writeEndArray();
         } else {
             out.writeStartObject();
-            writeFields(out, value);
+            writeFields(out, value, replace);
             out.writeEndObject();
         }
     }
 
-    private static void writeFields(JsonGenerator out, Object value) throws IOException {
+    private static void writeFields(JsonGenerator out, Object value, UnaryOperator<Object> replace) throws IOException {
         if ((value instanceof Keyed keyed ? keyed.toJson() : value) instanceof Map<?, ?> map) {
             for (Map.Entry<?, ?> entry : map.entrySet()) {
                 out.writeFieldName(String.valueOf(entry.getKey()));
-                write(out, entry.getValue());
+                write(out, entry.getValue(), replace);
             }
             return;
         }
         for (RecordShape.Field field : RecordShape.of(value.getClass()).fields()) {
             Object component = field.get(value);
             if (field.inline() && component != null) {
-                writeFields(out, component);
+                writeFields(out, component, replace);
             } else {
                 out.writeFieldName(field.name());
-                write(out, component);
+                write(out, component, replace);
             }
         }
     }

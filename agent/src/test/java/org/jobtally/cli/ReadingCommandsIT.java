@@ -14,6 +14,7 @@ import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.ProcessFigures;
+import org.jobtally.model.Usage;
 import org.jobtally.store.local.RecordDirectory;
 import org.jobtally.store.local.RecordNames;
 import org.jobtally.store.local.RowWriter;
@@ -39,7 +40,10 @@ class ReadingCommandsIT {
         store(SampleJob.python("104").onNode(2, 2));
         store(SampleJob.python("101").inArray("100", 3));
         store(SampleJob.python("100").inArray("100", 4));
-        store(SampleJob.python("201").with(Fact.HET_JOB_ID, "200").with(Fact.HET_JOB_OFFSET, 1));
+        store(SampleJob.python("201")
+                .with(Fact.HET_JOB_ID, "200")
+                .with(Fact.HET_JOB_OFFSET, 1)
+                .step("other", 0, 60, Usage.UNKNOWN));
         store(SampleJob.python("300").onNode(1, 2));
         store(SampleJob.python("300").onNode(2, 2).with("format", 99));
         store(SampleJob.python("400").with("outcome", Outcome.KILLED));
@@ -91,6 +95,8 @@ class ReadingCommandsIT {
         "104,/nodes/1/node,n2",
         "104.0,/steps/0/step,0",
         "100_3,/job_id,101",
+        "'100_[1,3-7%2]',/jobs/1/display_id,100_4",
+        "104;hpc,/job_id,104",
         "200+1,/job_id,201",
         "100,/jobs/1/display_id,100_4"
     })
@@ -105,6 +111,8 @@ class ReadingCommandsIT {
         "report,2,name a job",
         "report 999,1,looked in the state directory",
         "report 104.7,1,has no step 7",
+        "report 300.7,1,still running or incomplete",
+        "report 104;other,1,no job 104;other",
         "report 104 --output /nonexistent/x,1,cannot write /nonexistent/x",
         "processes 104 --format html,2,html",
         "waste --since soon,2,is not a time",
@@ -135,6 +143,21 @@ class ReadingCommandsIT {
                         .get("job_id")
                         .asText())
                 .isEqualTo("104");
+    }
+
+    @Test
+    void aStepPastTheListedOnesIsNotDenied() throws IOException {
+        Shell.Result result = jobtally("report", "201.1400", "--format", "json");
+        assertThat(json(result).at("/steps/0/step").asText()).isEqualTo("other");
+        assertThat(result.err()).contains("summed as 'other'");
+        assertThat(jobtally("processes", "201.1400").status()).isZero();
+    }
+
+    @Test
+    void sinceIsInTheCallersZone() throws IOException {
+        Shell.Result result =
+                withEnvironment(Map.of("TZ", "Asia/Tokyo"), "waste", "--since", "2026-01-05T09:00", "--format", "json");
+        assertThat(json(result).get("since").asText()).isEqualTo("2026-01-05T00:00:00Z");
     }
 
     @Test

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.model.merge.Merge;
+import org.jobtally.report.AdviceText;
 import org.jobtally.support.CpuList;
 import org.jobtally.support.Sizes;
 import org.jobtally.testing.FakeKernel;
@@ -58,9 +59,12 @@ class AdviceCasesTest {
         JobReport report = end();
 
         assertThat(report.commands().get(0).command()).isEqualTo("polish");
-        assertThat(report.advice().mem()).isNull();
-        assertThat(report.advice().notes().get(0)).startsWith("Split the job").contains("about 2 GiB");
-        assertThat(report.advice().split().freedByteSeconds() / report.memory().wastedByteSeconds())
+        assertThat(AdviceText.of(report.advice()).mem()).isNull();
+        assertThat(AdviceText.of(report.advice()).notes().get(0))
+                .startsWith("Split the job")
+                .contains("about 2 GiB");
+        assertThat(AdviceText.of(report.advice()).split().freedByteSeconds()
+                        / report.memory().wastedByteSeconds())
                 .isBetween(0.9, 1.0);
     }
 
@@ -71,6 +75,6 @@ class AdviceCasesTest {
         JobReport report = end();
 
         assertThat(report.cpu().seconds() / report.elapsedSeconds()).isLessThan(1.2);
-        assertThat(report.advice().options()).containsExactly("--mem=1300M");
+        assertThat(AdviceText.of(report.advice()).options()).containsExactly("--mem=1300M");
     }
 }

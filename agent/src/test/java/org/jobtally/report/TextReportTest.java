@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.jobtally.support.Sizes.GIB;
 import static org.jobtally.support.Sizes.MIB;
 
+import java.util.List;
 import java.util.stream.IntStream;
 import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
@@ -24,6 +25,19 @@ class TextReportTest {
 
     private static String words(SampleJob job) {
         return text(job).replaceAll("\\s+", " ");
+    }
+
+    @Test
+    void aRunningJobShowsAKillThatHasHappened() {
+        SampleJob job = SampleJob.python("1").running().with(Figure.OOM_KILLS, 1L);
+        assertThat(Shown.job(Format.TEXT, job.report()))
+                .startsWith("The job ran out of memory. It still runs.")
+                .contains("Next time: --mem=16G")
+                .doesNotContain("SHARE OF WASTE");
+        assertThat(Shown.group(
+                        Format.TEXT, List.of(job.record(), SampleJob.python("2").record())))
+                .startsWith("1 of 2 jobs ran out of memory.")
+                .contains("running (OOM)");
     }
 
     @Test

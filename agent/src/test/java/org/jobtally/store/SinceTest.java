@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -41,6 +42,11 @@ class SinceTest {
     })
     void aTimeWithNoZoneIsLocal(String typed, ZoneId zone, Instant expected) {
         assertThat(Since.parse(typed, NOW, zone)).isEqualTo(expected);
+    }
+
+    @Test
+    void aCapitalMIsAmbiguous() {
+        assertThatThrownBy(() -> Since.parse("6M", NOW)).hasMessageContaining("minutes or months");
     }
 
     @ParameterizedTest

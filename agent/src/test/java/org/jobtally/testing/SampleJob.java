@@ -95,6 +95,17 @@ public final class SampleJob {
         return with("node", "n" + number).with(Fact.NODE_COUNT, count).with(Fact.NODE_LIST, "n[1-" + count + "]");
     }
 
+    /** Adds a step that ran between those seconds of the job, or replaces the step of that name. */
+    public SampleJob step(String name, long from, long until, Usage usage) {
+        changes.add(record -> {
+            List<StepUse> steps = new ArrayList<>(record.steps());
+            steps.removeIf(step -> step.step().equals(name));
+            steps.add(new StepUse(name, start.plusSeconds(from), start.plusSeconds(until), usage, true));
+            return Copies.with(record, "steps", steps);
+        });
+        return this;
+    }
+
     public SampleJob inArray(String array, int task) {
         return with(Fact.ARRAY_JOB_ID, array).with(Fact.ARRAY_TASK_ID, Integer.toString(task));
     }

@@ -20,6 +20,7 @@ final class Figures {
             startNanos = Math.min(startNanos, process.lastExitNanos - elapsedNanos);
         }
         figures.step = process.step;
+        figures.task = process.task;
         figures.pid = process.pid;
         figures.ppid = threads.ppid;
         figures.uid = threads.uid;
@@ -45,6 +46,7 @@ final class Figures {
     static void ofSampled(Tracked process, ProcessSample sample, long nowNanos, ProcessFigures figures) {
         long startNanos = process.forkHeard ? process.startNanos : sample.startNanos();
         figures.step = process.step;
+        figures.task = process.task;
         figures.pid = process.pid;
         figures.ppid = sample.ppid();
         figures.uid = sample.uid();

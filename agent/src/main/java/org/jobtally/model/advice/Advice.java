@@ -4,26 +4,20 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The request to make next time.
+ * The request to make next time, as numbers. A part is null where it was not considered.
  *
- * @param mem per node, as Slurm takes it
- * @param memPerCpu set where the job asked for memory that way
- * @param cpus per task
- * @param options what to paste; empty under a scheduler other than Slurm
- * @param notes why any advice is withheld, and what to watch for
+ * @param notes why all advice is withheld, or what to watch for
+ * @param forSlurm whether the job's scheduler takes Slurm's options
  */
 public record Advice(
-        @Nullable String mem,
-        @Nullable String memPerCpu,
-        @Nullable Integer cpus,
-        List<String> options,
-        List<String> notes,
-        @Nullable String memReason,
-        @Nullable String cpusReason,
-        @Nullable Split split) {
+        @Nullable MemoryAdvice memory,
+        @Nullable CpuAdvice cpus,
+        @Nullable Split split,
+        List<Reason> notes,
+        boolean forSlurm) {
 
-    public static Advice withheld(String reason) {
-        return new Advice(null, null, null, List.of(), List.of(reason), null, null, null);
+    public static Advice withheld(Reason reason) {
+        return new Advice(null, null, null, List.of(reason), false);
     }
 
     /**

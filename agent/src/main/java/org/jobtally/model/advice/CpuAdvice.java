@@ -4,14 +4,16 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.jobtally.model.NodeRecord;
-import org.jobtally.support.Amounts;
+import org.jobtally.model.advice.Reason.Kind;
 import org.jspecify.annotations.Nullable;
 
 /**
+ * The CPUs to ask for.
+ *
  * @param perTask null to keep the request
  * @param reason for the advice, or for giving none
  */
-record CpuAdvice(@Nullable Integer perTask, String reason) {
+public record CpuAdvice(@Nullable Integer perTask, Reason reason) {
     /** Two busy threads and a shell measure a little over 2. */
     private static final double NOISE_CPUS = 0.1;
 
@@ -19,6 +21,7 @@ record CpuAdvice(@Nullable Integer perTask, String reason) {
 
     static CpuAdvice of(List<NodeRecord> nodes) {
         double busiest = 0;
+        String where = "";
         int wanted = 1;
         int given = 0;
         boolean overran = false;
@@ -26,13 +29,13 @@ record CpuAdvice(@Nullable Integer perTask, String reason) {
         for (NodeRecord node : nodes) {
             Double busy = node.cpu().busiestCpus();
             if (node.details().usesGpus()) {
-                return new CpuAdvice(null, "No CPU advice for a GPU job: spare CPUs may be what keeps the GPUs fed.");
+                return new CpuAdvice(null, Kind.GPU_JOB.reason());
             }
-            if (busy == null) {
-                return new CpuAdvice(null, "No CPU advice: the job's busiest stretch was not measured.");
+            if (busy == null || !node.complete()) {
+                return new CpuAdvice(null, Kind.CPUS_NOT_MEASURED.reason());
             }
             if (node.details().tasks() == null && mayHaveRanks(node)) {
-                return new CpuAdvice(null, "No CPU advice: the number of the job's tasks is not known.");
+                return new CpuAdvice(null, Kind.UNKNOWN_TASKS.reason());
             }
             int tasks = tasks(node);
             int threads = Math.max(1, (int) Math.ceil(busy - NOISE_CPUS));
@@ -40,6 +43,7 @@ record CpuAdvice(@Nullable Integer perTask, String reason) {
             // Each busy thread keeps a core to itself: two on one core would run slower.
             wanted = Math.max(wanted, (threads + tasks - 1) / tasks * cpusPerCore(node, allocated));
             given = Math.max(given, Objects.requireNonNullElse(node.details().cpusPerTask(), allocated / tasks));
+            where = nodes.size() > 1 && busy >= busiest ? node.node() : where;
             busiest = Math.max(busiest, busy);
             overran |= allocated > 0 && threads > allocated;
             ranked |= tasks > 1;
@@ -47,13 +51,13 @@ record CpuAdvice(@Nullable Integer perTask, String reason) {
                 given = 1;
             }
         }
-        String stretch =
-                "the busiest stretch used " + Amounts.decimal(busiest) + (nodes.size() > 1 ? " on a node" : "");
-        if (given == 0 || wanted < given || overran) {
-            return new CpuAdvice(wanted, "CPUs in whole cores: " + stretch + ".");
+        if (given > 0 && wanted >= given && !overran) {
+            return new CpuAdvice(null, new Reason(ranked ? Kind.KEEP_CPUS_OF_TASKS : Kind.KEEP_CPUS, busiest, where));
         }
-        return new CpuAdvice(
-                null, "Keep the CPUs: " + stretch + "." + (ranked ? " The number of tasks is yours to choose." : ""));
+        // With fewer CPUs, steps that each take some would wait for one another, or never start.
+        return !overran && nodes.stream().anyMatch(node -> !Steps.limited(node).isEmpty())
+                ? new CpuAdvice(null, Kind.STEPS_DIVIDE_CPUS.reason())
+                : new CpuAdvice(wanted, new Reason(Kind.BUSIEST_STRETCH, busiest, where));
     }
 
     static int tasks(NodeRecord node) {

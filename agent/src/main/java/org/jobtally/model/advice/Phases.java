@@ -7,8 +7,6 @@ import java.util.stream.IntStream;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Timeline;
-import org.jobtally.support.Amounts;
-import org.jobtally.support.Durations;
 import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
 
@@ -46,16 +44,6 @@ final class Phases {
                         fullest.restSeconds(),
                         fullest.restBytes(),
                         freedByteSeconds);
-    }
-
-    static String describe(Advice.Split split) {
-        String phase = split.peakFromSeconds() == 0
-                ? "in its first " + Durations.format(split.peakUntilSeconds())
-                : "from " + Durations.format(split.peakFromSeconds()) + " to "
-                        + Durations.format(split.peakUntilSeconds());
-        return "Split the job: it needed its peak only " + phase + ", and about " + Sizes.format(split.restBytes())
-                + " for the other " + Durations.format(split.restSeconds()) + ". Separate jobs would free "
-                + Amounts.byteSeconds(split.freedByteSeconds()) + " that no single request can.";
     }
 
     private static Advice.@Nullable Split split(NodeRecord node, Timeline timeline) {

@@ -48,6 +48,7 @@ public final class Ledger {
 
     private final Set<String> launchers;
     private final NamedSums steps = new NamedSums(MAX_STEPS);
+    private final TaskPeaks tasks = new TaskPeaks(MAX_STEPS);
     private final UnreadExits unread = new UnreadExits();
     private @Nullable ConcurrentPeak concurrent = new ConcurrentPeak();
     private @Nullable OomVictim largestKilled;
@@ -84,6 +85,7 @@ public final class Ledger {
         command.add(process, from, to, bucketNanos);
         total.add(process);
         steps.add(process.step, process);
+        tasks.add(process);
         any.add(from, to, bucketNanos);
         if (!command.launcher) {
             work.add(from, to, bucketNanos);
@@ -161,6 +163,10 @@ public final class Ledger {
         return largestKilled;
     }
 
+    public @Nullable Long taskPeakBytes(String step) {
+        return tasks.largestBytes(step);
+    }
+
     public @Nullable StepTotal step(String name) {
         Sums sums = steps.get(name);
         return sums == null ? null : new StepTotal(sums.processes, sums.cpuNanos, sums.peakRssBytes);
@@ -179,6 +185,7 @@ public final class Ledger {
             copy.commands.put(command.name, command.copy());
         }
         copy.steps.restore(steps.save());
+        tasks.copyTo(copy.tasks);
         copy.concurrent = concurrent == null ? null : concurrent.copy();
         copy.largestKilled = largestKilled;
         copy.bucketNanos = bucketNanos;
@@ -218,6 +225,7 @@ public final class Ledger {
             ledger.commands.put(command.sums().name(), CommandTally.restore(command));
         }
         ledger.steps.restore(saved.steps());
+        ledger.tasks.stop();
         ledger.largestKilled = saved.largestKilled();
         ledger.bucketNanos = saved.bucketNanos();
         ledger.endNanos = saved.endNanos();

@@ -18,6 +18,8 @@ import org.jobtally.model.NodeRecord;
 import org.jobtally.model.RecordKey;
 import org.jobtally.model.State;
 import org.jobtally.model.Timeline;
+import org.jobtally.model.advice.Advisor;
+import org.jobtally.model.advice.Reason;
 import org.jobtally.support.Amounts;
 
 /**
@@ -86,9 +88,34 @@ public final class FoundJobs implements Findings {
 
     /** The reports of {@link #attempts}; none if nothing was found. */
     public List<JobReport> reports() {
-        return attempts().stream()
-                .map(attempt -> Merge.of(attempt.records(), problemsOf(attempt)))
+        List<Attempt> attempts = attempts();
+        // A lone task stands for all that were asked for.
+        long missing = attempts.size() == 1 ? missingJobs() : 0;
+        Reason absent = missing > 0 ? Reason.Kind.MISSING_JOBS.of((double) missing) : null;
+        return attempts.stream()
+                .map(attempt -> new Merge(attempt.records(), problemsOf(attempt)).report(absent))
                 .toList();
+    }
+
+    /** At least this many of the jobs that the id means have no record. */
+    long missingJobs() {
+        List<Attempt> found = attempts();
+        if (found.isEmpty() || !id.tasks().isEmpty()) {
+            return Math.max(0, Math.max(1, id.taskCount()) - found.size());
+        }
+        if (!id.text().equals(found.get(0).details().arrayJobId())) {
+            return 0;
+        }
+        int size = found.stream()
+                .flatMap(attempt -> attempt.records().stream())
+                .mapToInt(Advisor::arraySize)
+                .max()
+                .orElseThrow();
+        // Where no record has the size: the task that Slurm starts last keeps the array's own id.
+        boolean lacksLast = size == 0
+                && found.get(0).details().scheduler().equals("slurm")
+                && found.stream().noneMatch(this::isExact);
+        return Math.max(size - found.size(), lacksLast ? 1 : 0);
     }
 
     /** The newest run of the job; or of each task of the array, or each component, in the order of their ids. */

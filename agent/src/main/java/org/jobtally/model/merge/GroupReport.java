@@ -8,7 +8,8 @@ import java.util.Objects;
 import java.util.Set;
 import org.jobtally.model.advice.Advice;
 import org.jobtally.model.advice.Advisor;
-import org.jobtally.model.advice.Sample;
+import org.jobtally.model.advice.Evidence;
+import org.jobtally.model.advice.Reason;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,38 +33,43 @@ public record GroupReport(
     public static GroupReport of(List<FoundJobs> found) {
         Set<List<Object>> seen = new HashSet<>();
         Set<String> problems = new LinkedHashSet<>();
-        List<Sample> samples = new ArrayList<>();
+        List<Evidence> evidence = new ArrayList<>();
+        long missing = 0;
         List<JobReport> jobs = new ArrayList<>();
         for (FoundJobs some : found) {
             problems.addAll(some.problems());
+            missing += some.missingJobs();
             for (Attempt attempt : some.attempts()) {
                 if (seen.add(List.of(attempt.first().cluster(), attempt.first().jobId(), attempt.start()))) {
                     Merge merge = new Merge(attempt.records(), some.problemsOf(attempt));
-                    samples.add(merge.sample());
-                    jobs.add(merge.report());
+                    evidence.add(merge.evidence());
+                    jobs.add(merge.report(null));
                 }
             }
         }
+        Reason absent = !problems.isEmpty()
+                ? Reason.Kind.UNREADABLE_RECORD.reason()
+                : missing > 0 ? Reason.Kind.MISSING_JOBS.of((double) missing) : null;
         return new GroupReport(
                 JobReport.SCHEMA,
-                problems.isEmpty() && jobs.stream().allMatch(JobReport::complete),
+                absent == null && jobs.stream().allMatch(JobReport::complete),
                 List.copyOf(problems),
                 spread(jobs),
-                advice(jobs, samples),
+                advice(jobs, evidence, absent),
                 List.copyOf(jobs));
     }
 
     /** The components of a heterogeneous job differ on purpose, so the largest one's request is no advice. */
-    private static Advice advice(List<JobReport> jobs, List<Sample> samples) {
+    private static Advice advice(List<JobReport> jobs, List<Evidence> evidence, @Nullable Reason absent) {
         long components = jobs.stream()
                 .map(job -> job.labels().hetJobOffset())
                 .filter(Objects::nonNull)
                 .distinct()
                 .count();
         return components > 1
-                ? Advice.withheld("Each component has a request of its own. For its advice, run as in: jobtally report "
-                        + jobs.get(0).displayId())
-                : Advisor.forJobs(samples);
+                ? Advice.withheld(
+                        Reason.Kind.COMPONENTS.reason().about(jobs.get(0).displayId()))
+                : Advisor.of(evidence, absent);
     }
 
     private static @Nullable Spread spread(List<JobReport> jobs) {

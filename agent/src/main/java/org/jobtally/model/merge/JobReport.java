@@ -70,8 +70,7 @@ public record JobReport(
             List<String> missingNodes)
             implements Json.Inline {}
 
-    /** The imbalances are sentences on nodes that did much less than others. */
-    public record Assessment(Advice advice, List<String> imbalances) implements Json.Inline {}
+    public record Assessment(Advice advice, List<Imbalance> imbalances) implements Json.Inline {}
 
     public record Parts(
             List<StepUse> steps, List<Node> nodes, @Nullable Timeline timeline) implements Json.Inline {}
@@ -153,7 +152,7 @@ public record JobReport(
         return assessment.advice();
     }
 
-    public List<String> imbalances() {
+    public List<Imbalance> imbalances() {
         return assessment.imbalances();
     }
 

@@ -21,7 +21,8 @@ import org.jobtally.model.State;
 import org.jobtally.model.Usage;
 import org.jobtally.model.advice.Advice;
 import org.jobtally.model.advice.Advisor;
-import org.jobtally.model.advice.Sample;
+import org.jobtally.model.advice.Evidence;
+import org.jobtally.model.advice.Reason;
 import org.jobtally.support.Amounts;
 import org.jspecify.annotations.Nullable;
 
@@ -54,30 +55,33 @@ public final class Merge {
 
     /** {@code problems} name records that could not be read, and make the report incomplete. */
     public static JobReport of(List<NodeRecord> records, List<String> problems) {
-        return new Merge(records, problems).report();
+        return new Merge(records, problems).report(null);
     }
 
-    /** One node's own view, in which the job's other nodes are not missing but give cause to withhold advice. */
+    /** One node's own view, in which the job's other nodes and tasks are not missing but give cause to withhold advice. */
     public static JobReport ofOneNode(NodeRecord record) {
         Merge merge = new Merge(List.of(record), List.of());
-        if (merge.expectedNodes == 1) {
-            return merge.report();
+        String array = record.details().arrayJobId();
+        if (merge.expectedNodes > 1) {
+            Reason reason = Reason.Kind.ONE_NODE.of(merge.expectedNodes).about(record.jobId());
+            return merge.report(record.incompleteReasons(), List.of(), Advice.withheld(reason));
         }
-        Advice advice = Advice.withheld(
-                "This is 1 of " + merge.expectedNodes + " nodes. For advice, run: jobtally report " + record.jobId());
-        return merge.report(record.incompleteReasons(), List.of(), advice);
+        return merge.report(
+                array != null && Advisor.arraySize(record) > 1
+                        ? Reason.Kind.ONE_TASK.reason().about(array)
+                        : null);
     }
 
-    JobReport report() {
+    /** @param absent why a job that belongs with this one may be missing; null if none is */
+    JobReport report(@Nullable Reason absent) {
         List<String> missing = missingNodes();
-        return report(reasons(missing), missing, Advisor.forJob(sample()));
+        return report(reasons(missing), missing, Advisor.of(List.of(evidence()), absent));
     }
 
-    Sample sample() {
-        // A record that could not be read may be of any node, unless all are known to be here.
-        boolean counted = Totals.any(nodes, node -> node.details().nodeCount()) != null;
-        int missing = Math.max(expectedNodes - nodes.size(), counted ? 0 : problems.size());
-        return new Sample(nodes, state(), outcome(), missing);
+    Evidence evidence() {
+        NodeRecord lead = lead();
+        String id = JobId.displayOf(lead.jobId(), lead.details());
+        return new Evidence(id, nodes, outcome(), nodes.size() < expectedNodes, !problems.isEmpty());
     }
 
     private JobReport report(List<String> reasons, List<String> missing, Advice advice) {
@@ -104,7 +108,7 @@ public final class Merge {
                 Totals.ACROSS_NODES.usage(nodes, NodeRecord::usage),
                 Totals.any(nodes, NodeRecord::oomVictim),
                 Commands.merge(nodes, Totals.ACROSS_NODES),
-                new JobReport.Assessment(advice, Imbalances.of(nodes)),
+                new JobReport.Assessment(advice, Imbalance.of(nodes)),
                 new JobReport.Parts(
                         Totals.ACROSS_NODES.steps(nodes),
                         nodes.stream().map(Merge::node).toList(),

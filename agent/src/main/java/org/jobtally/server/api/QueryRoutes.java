@@ -73,7 +73,7 @@ public final class QueryRoutes {
     private CompletableFuture<Response> report(Request request) {
         JobId id = jobId(request.required("id"));
         Format format = choice(request, "format", Format.JSON);
-        return answer(request, contentType(format), (viewer, out) -> {
+        return answer(request, format.contentType(), (viewer, out) -> {
             FoundJobs found = found(id, viewer);
             if (found.attempts().size() == 1) {
                 Reports.write(format, found.reports().get(0), out, false);
@@ -149,7 +149,7 @@ public final class QueryRoutes {
             throw HttpFailure.badRequest("the limit must be from 1 to " + WasteQuery.MAX_LIMIT);
         }
         WasteQuery query = new WasteQuery(choice(request, "by", WasteQuery.By.COMMAND), since(request), (int) limit);
-        return answer(request, contentType(format), (viewer, out) -> {
+        return answer(request, format.contentType(), (viewer, out) -> {
             Reports.write(format, source.waste(query, viewer, Progress.NONE), out, false);
         });
     }
@@ -192,15 +192,6 @@ public final class QueryRoutes {
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-        };
-    }
-
-    private static String contentType(Format format) {
-        return switch (format) {
-            case TEXT -> Response.TEXT;
-            case JSON -> Response.JSON;
-            case CSV -> "text/csv; charset=utf-8";
-            case HTML -> "text/html; charset=utf-8";
         };
     }
 

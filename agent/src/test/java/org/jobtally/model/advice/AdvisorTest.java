@@ -7,12 +7,12 @@ import static org.jobtally.support.Sizes.MIB;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
-import org.jobtally.support.Sizes;
+import org.jobtally.report.AdviceText;
 import org.jobtally.testing.SampleJob;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,20 +23,21 @@ class AdvisorTest {
         return SampleJob.job("1").runs("solver", 1, bytes, 3600, 4);
     }
 
-    private static Advice advice(SampleJob job) {
-        return job.report().advice();
+    private static AdviceText advice(SampleJob job) {
+        return AdviceText.of(job.report().advice());
     }
 
-    private static Advice forAll(SampleJob... jobs) {
-        return Advisor.forJobs(Stream.of(jobs)
-                .map(SampleJob::record)
-                .map(record -> new Sample(List.of(record), record.state(), record.outcome(), 0))
-                .toList());
+    private static AdviceText forAll(SampleJob... jobs) {
+        List<Evidence> evidence = IntStream.range(0, jobs.length)
+                .mapToObj(i -> jobs[i].with("jobId", Integer.toString(i)).record())
+                .map(record -> new Evidence(record.jobId(), List.of(record), record.outcome(), false, false))
+                .toList();
+        return AdviceText.of(Advisor.of(evidence, null));
     }
 
     @Test
     void theRequestIsThePeakPlusAFifthAndTheBusyCores() {
-        Advice advice = advice(SampleJob.python("1").with(Figure.PEAK_BYTES, 1_100_000_000L));
+        AdviceText advice = advice(SampleJob.python("1").with(Figure.PEAK_BYTES, 1_100_000_000L));
         assertThat(advice.options()).containsExactly("--mem=1300M", "--cpus-per-task=2");
         assertThat(advice.mem()).isEqualTo("1300M");
         assertThat(advice.cpus()).isEqualTo(2);
@@ -48,8 +49,7 @@ class AdvisorTest {
         Random random = new Random(1);
         for (int i = 0; i < 2000; i++) {
             long peak = (long) Math.pow(2, 26 + 16 * random.nextDouble());
-            assertThat(Sizes.parse(MemorySize.atLeast(1.2 * peak).toString()) / (double) peak)
-                    .isBetween(1.2, 1.2 * 1.1);
+            assertThat(MemoryAdvice.roundUp(1.2 * peak) / (double) peak).isBetween(1.2, 1.2 * 1.1);
         }
     }
 
@@ -86,8 +86,16 @@ class AdvisorTest {
     }
 
     @Test
+    void lostRecordsLeaveTheKernelsPeakButNoCpuAdvice() {
+        SampleJob job = SampleJob.python("1").with("incompleteReasons", List.of("a gap"));
+        assertThat(advice(job).options()).containsExactly("--mem=1300M");
+        // Without a script, Slurm can make the job's cgroup anew for each step.
+        assertThat(advice(job.onNode(2, 1)).options()).isEmpty();
+    }
+
+    @Test
     void afterAnOutOfMemoryKillItAsksForMore() {
-        Advice advice = advice(holding(3 * GIB).with("outcome", Outcome.OUT_OF_MEMORY));
+        AdviceText advice = advice(holding(3 * GIB).with("outcome", Outcome.OUT_OF_MEMORY));
         assertThat(advice.options()).containsExactly("--mem=16G");
         assertThat(advice.notes()).singleElement().asString().contains("more memory");
     }
@@ -164,7 +172,7 @@ class AdvisorTest {
 
     @Test
     void anotherSchedulerGetsFiguresButNoSlurmOptions() {
-        Advice advice = advice(SampleJob.python("1.server").with(Fact.SCHEDULER, "openpbs"));
+        AdviceText advice = advice(SampleJob.python("1.server").with(Fact.SCHEDULER, "openpbs"));
         assertThat(advice.mem()).isEqualTo("1300M");
         assertThat(advice.options()).isEmpty();
     }
@@ -203,10 +211,6 @@ class AdvisorTest {
                 .containsExactly("--mem=3700M");
         assertThat(forAll(holding(7 * GIB), holding(GIB).requests(2 * GIB)).mem())
                 .isEqualTo("8700M");
-
-        Advice withFailure = forAll(holding(GIB), holding(3 * GIB).with("outcome", Outcome.FAILED));
-        assertThat(withFailure.mem()).isEqualTo("3700M");
-        assertThat(withFailure.notes()).anyMatch(note -> note.startsWith("1 of the 2 jobs"));
 
         assertThat(forAll(holding(GIB), holding(GIB).with("outcome", Outcome.OUT_OF_MEMORY))
                         .mem())

@@ -12,6 +12,7 @@ import org.jobtally.model.Fact;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.State;
+import org.jobtally.report.AdviceText;
 import org.jobtally.support.Sizes;
 import org.jobtally.testing.Copies;
 import org.jobtally.testing.SampleJob;
@@ -116,11 +117,14 @@ class FoundJobsTest {
 
         GroupReport group = GroupReport.of(List.of(found));
 
-        assertThat(group.advice().options()).isEmpty();
-        assertThat(group.advice().notes()).singleElement().asString().endsWith("jobtally report 200+0");
+        assertThat(AdviceText.of(group.advice()).options()).isEmpty();
+        assertThat(AdviceText.of(group.advice()).notes())
+                .singleElement()
+                .asString()
+                .endsWith("jobtally report 200+0");
         assertThat(group.jobs())
                 .hasSize(2)
-                .noneMatch(job -> job.advice().options().isEmpty());
+                .noneMatch(job -> AdviceText.of(job.advice()).options().isEmpty());
     }
 
     @Test

@@ -18,6 +18,7 @@ import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.State;
 import org.jobtally.model.Timeline;
+import org.jobtally.report.AdviceText;
 import org.jobtally.testing.SampleJob;
 import org.junit.jupiter.api.Test;
 
@@ -50,8 +51,9 @@ class MergeTest {
                         CommandUse::meanPeakRssBytes,
                         CommandUse::wastedBytes)
                 .containsExactly(tuple(2L, 7 * GIB, 5 * GIB, 22 * GIB));
-        assertThat(job.advice().mem()).isEqualTo("8700M");
-        assertThat(job.imbalances()).containsExactly("Memory is unbalanced: n2 needed 7 GiB and n1 only 3 GiB.");
+        assertThat(AdviceText.of(job.advice()).mem()).isEqualTo("8700M");
+        assertThat(job.imbalances())
+                .containsExactly(new Imbalance(Imbalance.Resource.MEMORY, "n2", 7.0 * GIB, "n1", 3.0 * GIB, 0));
         assertThat(job.complete()).isTrue();
     }
 
@@ -62,7 +64,7 @@ class MergeTest {
                 node(1, 2, GIB).with(Figure.CPUS_ALLOCATED, 16).with(Fact.TASKS, 16),
                 node(2, 2, GIB).with(Figure.CPUS_ALLOCATED, 8).with(Fact.TASKS, 1));
 
-        assertThat(job.advice().options()).containsExactly("--mem=1300M");
+        assertThat(AdviceText.of(job.advice()).options()).containsExactly("--mem=1300M");
     }
 
     @Test
@@ -71,7 +73,7 @@ class MergeTest {
                 node(1, 2, GIB).with(Fact.MEM_PER_CPU_BYTES, 4 * GIB),
                 node(2, 2, 4 * GIB).with(Fact.MEM_PER_CPU_BYTES, GIB));
 
-        assertThat(job.advice().options()).containsExactly("--mem-per-cpu=1300M");
+        assertThat(AdviceText.of(job.advice()).options()).containsExactly("--mem-per-cpu=1300M");
     }
 
     @Test
@@ -80,8 +82,11 @@ class MergeTest {
 
         assertThat(job.incompleteReasons()).containsExactly("2 of 3 nodes reported; no record from n3");
         assertThat(job.missingNodes()).containsExactly("n3");
-        assertThat(job.imbalances()).anyMatch(line -> line.endsWith("n2 was idle."));
-        assertThat(job.advice().options()).isEmpty();
+        assertThat(job.imbalances())
+                .anyMatch(gap -> gap.resource() == Imbalance.Resource.CPU
+                        && gap.leastNode().equals("n2")
+                        && gap.idleNodes() == 1);
+        assertThat(AdviceText.of(job.advice()).options()).isEmpty();
     }
 
     @Test
@@ -89,8 +94,11 @@ class MergeTest {
         JobReport summary = Merge.ofOneNode(node(1, 2, GIB).record());
 
         assertThat(summary.complete()).isTrue();
-        assertThat(summary.advice().options()).isEmpty();
-        assertThat(summary.advice().notes()).singleElement().asString().endsWith("jobtally report 1");
+        assertThat(AdviceText.of(summary.advice()).options()).isEmpty();
+        assertThat(AdviceText.of(summary.advice()).notes())
+                .singleElement()
+                .asString()
+                .endsWith("jobtally report 1");
     }
 
     @Test
@@ -110,7 +118,7 @@ class MergeTest {
         assertThat(job.outcome()).isEqualTo(Outcome.OUT_OF_MEMORY);
         assertThat(job.memory().wastedByteSeconds()).isZero();
         assertThat(job.nodes().get(0).commands().get(0).wastedBytes()).isZero();
-        assertThat(job.advice().mem()).isEqualTo("32G");
+        assertThat(AdviceText.of(job.advice()).mem()).isEqualTo("32G");
     }
 
     @Test

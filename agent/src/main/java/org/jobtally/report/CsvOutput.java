@@ -2,6 +2,7 @@ package org.jobtally.report;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,11 +12,14 @@ import org.jobtally.model.Figure;
 import org.jobtally.model.JobRecord;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.Usage;
+import org.jobtally.model.merge.GroupReport;
 import org.jobtally.model.merge.JobReport;
+import org.jobtally.store.WasteTable;
+import org.jobtally.support.Amounts;
 import org.jspecify.annotations.Nullable;
 
 /** Jobs as one flat table: a row for each job, and then for each of its commands, nodes and steps. */
-final class JobCsv {
+final class CsvOutput implements Output {
     /** Programs may count on the places of these. Every other figure follows them, in the table's order. */
     private static final String FIXED_COLUMNS = "level,cluster,job_id,display_id,attempt,user,command,node,step,state,"
             + "outcome,complete,start,end,elapsed_seconds,processes,failed,cpu_allocated,cpu_seconds,requested_bytes,"
@@ -27,15 +31,48 @@ final class JobCsv {
             .distinct()
             .toList();
 
-    private JobCsv() {}
+    @Override
+    public void write(JobReport job, OutputStream out) throws IOException {
+        write(List.of(job), out);
+    }
 
-    static void write(List<JobReport> jobs, OutputStream out) throws IOException {
+    @Override
+    public void write(GroupReport group, OutputStream out) throws IOException {
+        write(group.jobs(), out);
+    }
+
+    @Override
+    public void write(WasteTable waste, OutputStream out) throws IOException {
+        out.write(Csv.line(List.of(
+                "by",
+                "name",
+                "user",
+                "jobs",
+                "incomplete_jobs",
+                "wasted_byte_seconds",
+                "requested_byte_seconds",
+                "wasted_gib_hours")));
+        for (WasteTable.Row row : waste.rows()) {
+            out.write(Csv.line(Arrays.asList(
+                    waste.by(),
+                    row.name(),
+                    row.user(),
+                    row.jobs(),
+                    row.incompleteJobs(),
+                    row.wastedByteSeconds(),
+                    row.requestedByteSeconds(),
+                    row.wastedByteSeconds() / Amounts.BYTE_SECONDS_PER_GIB_HOUR)));
+        }
+    }
+
+    private static void write(List<JobReport> jobs, OutputStream out) throws IOException {
         out.write(Csv.line(COLUMNS));
         for (JobReport job : jobs) {
+            AdviceText advice = AdviceText.of(job.advice());
             new Row("job", job, job.usage())
                     .lifetime(job)
-                    .with("advice_mem", job.advice().mem())
-                    .with("advice_cpus", job.advice().cpus())
+                    .with("advice_mem", advice.mem())
+                    .with("advice_cpus", advice.cpus())
                     .write(out);
             for (CommandUse use : job.commands()) {
                 new Row("command", job, use.usage())

@@ -1,0 +1,62 @@
+package org.jobtally.model.advice;
+
+import java.util.List;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.Outcome;
+import org.jobtally.model.PeakSource;
+import org.jobtally.model.State;
+import org.jobtally.model.advice.Reason.Kind;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known of one run of a job.
+ *
+ * @param id as the scheduler shows it
+ * @param nodes one record a node
+ * @param lacksNode a node gave no record
+ * @param hasUnreadable a record that may be this job's could not be read
+ */
+public record Evidence(
+        String id, List<NodeRecord> nodes, @Nullable Outcome outcome, boolean lacksNode, boolean hasUnreadable) {
+
+    /** Also while the job runs on. */
+    boolean ranOutOfMemory() {
+        return outcome == Outcome.OUT_OF_MEMORY || nodes.stream().anyMatch(NodeRecord::hadMemoryKill);
+    }
+
+    /** Why the figures may fall short of what the job needs; null if they do not. */
+    @Nullable
+    Kind doubt() {
+        if (nodes.stream().anyMatch(node -> node.state() == State.RUNNING)) {
+            return Kind.RUNNING;
+        }
+        if (outcome != null && outcome != Outcome.COMPLETED) {
+            return outcome == Outcome.FAILED ? Kind.FAILED : Kind.KILLED;
+        }
+        if (lacksNode || hasUnreadable) {
+            return lacksNode ? Kind.MISSING_NODE : Kind.UNREADABLE_RECORD;
+        }
+        for (NodeRecord node : nodes) {
+            if (node.details().wholeNode()) {
+                return Kind.WHOLE_NODE;
+            }
+            if (node.memory().peakBytes() == null) {
+                return Kind.UNKNOWN_PEAK;
+            }
+            if (node.memory().peakSource() == PeakSource.SAMPLES) {
+                return Kind.SAMPLED_PEAK;
+            }
+            if (!node.complete() && !hasKernelsPeak(node)) {
+                return Kind.INCOMPLETE;
+            }
+        }
+        return null;
+    }
+
+    /** Whatever the agent missed is in the peak of a cgroup that lasted. Slurm can remove one between two steps. */
+    private static boolean hasKernelsPeak(NodeRecord node) {
+        return node.memory().peakSource() == PeakSource.CGROUP
+                && node.memory().peakFinal()
+                && (node.steps().isEmpty() || !node.steps().stream().allMatch(Steps::isLaunched));
+    }
+}

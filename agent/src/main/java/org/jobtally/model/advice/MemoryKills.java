@@ -1,0 +1,76 @@
+package org.jobtally.model.advice;
+
+import static org.jobtally.model.advice.MemoryAdvice.MARGIN;
+import static org.jobtally.model.advice.MemoryAdvice.peakBytes;
+import static org.jobtally.model.advice.MemoryAdvice.requestBytes;
+import static org.jobtally.model.advice.MemoryAdvice.reservedBytes;
+
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.ToDoubleFunction;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.StepUse;
+import org.jobtally.model.advice.Reason.Kind;
+import org.jspecify.annotations.Nullable;
+
+/** Raises the limit at which a job was killed: a step's own, or the job's. The need was never reached, so is unknown. */
+final class MemoryKills {
+    private static final double RAISE = 2;
+    private static final double FULL_SHARE = 0.9;
+
+    private MemoryKills() {}
+
+    static MemoryAdvice advice(List<Evidence> jobs, List<NodeRecord> nodes) {
+        Map<Long, Long> steps = new TreeMap<>();
+        Set<NodeRecord> full = Collections.newSetFromMap(new IdentityHashMap<>());
+        for (Evidence job : jobs.stream().filter(Evidence::ranOutOfMemory).toList()) {
+            boolean inStep = false;
+            boolean inJob = false;
+            for (NodeRecord node : job.nodes()) {
+                List<StepUse> atOwnLimit = Steps.withOwnRequest(node).stream()
+                        .filter(step -> step.hadMemoryKill()
+                                && reached(step.memory().cgroupPeakBytes(), Steps.limitBytes(step), node))
+                        .toList();
+                atOwnLimit.forEach(step -> steps.merge(Steps.limitBytes(step), raised(node, step), Math::min));
+                inStep |= !atOwnLimit.isEmpty();
+                inJob |= node.steps().stream().filter(StepUse::hadMemoryKill).count() > atOwnLimit.size();
+            }
+            if (inJob || !inStep) {
+                full.addAll(job.nodes());
+            }
+        }
+        if (steps.isEmpty() && full.stream().allMatch(node -> requestBytes(node) == 0)) {
+            return MemoryAdvice.keep(Kind.OUT_OF_UNKNOWN_MEMORY.reason());
+        }
+        ToDoubleFunction<NodeRecord> needed = node -> {
+            long reserved = reservedBytes(node, steps);
+            double withSteps = Math.max(reserved, peakBytes(node) + reserved - reservedBytes(node, Map.of()));
+            // Steps that overlap on purpose can together have asked for more than the job.
+            double bytes = Math.min(withSteps, RAISE * requestBytes(node));
+            return full.isEmpty()
+                    ? bytes
+                    : Math.max(full.contains(node) ? RAISE * requestBytes(node) : bytes, MARGIN * peakBytes(node));
+        };
+        Reason reason = (full.isEmpty() ? Kind.STEP_OUT_OF_MEMORY : Kind.OUT_OF_MEMORY).reason();
+        return full.isEmpty() && nodes.stream().allMatch(node -> needed.applyAsDouble(node) <= requestBytes(node))
+                ? new MemoryAdvice(null, null, MemoryAdvice.stepRequests(nodes, steps), false, reason)
+                : MemoryAdvice.asking(nodes, needed, null, steps, reason);
+    }
+
+    /** A step also dies at its job's limit, which only a full job can have reached. */
+    private static boolean reached(@Nullable Long stepBytes, long limitBytes, NodeRecord node) {
+        return peakBytes(node) < FULL_SHARE * requestBytes(node)
+                || (stepBytes != null && stepBytes >= FULL_SHARE * limitBytes);
+    }
+
+    /** Twice as much; or more, where the job has that to spare anyway. */
+    private static long raised(NodeRecord node, StepUse step) {
+        double reserved = (double) reservedBytes(node, Map.of());
+        double spare = requestBytes(node) / MARGIN - Math.max(reserved, (double) peakBytes(node));
+        return MemoryAdvice.roundUp(Steps.limitBytes(step) * Math.max(RAISE, 1 + spare / reserved));
+    }
+}
