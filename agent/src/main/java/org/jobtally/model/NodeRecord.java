@@ -20,7 +20,7 @@ public record NodeRecord(
         Gaps gaps,
         Usage usage,
         Breakdown breakdown)
-        implements JobRecord {
+        implements Identified, JobRecord {
     public static final int FORMAT = 1;
 
     /**
@@ -37,26 +37,6 @@ public record NodeRecord(
 
     public NodeRecord {
         usage = usage.on(UsageLevel.NODE);
-    }
-
-    public String cluster() {
-        return identity.cluster();
-    }
-
-    public String jobId() {
-        return identity.jobId();
-    }
-
-    public int attempt() {
-        return identity.attempt();
-    }
-
-    public @Nullable Long uid() {
-        return identity.uid();
-    }
-
-    public @Nullable String user() {
-        return identity.user();
     }
 
     public @Nullable OomVictim oomVictim() {

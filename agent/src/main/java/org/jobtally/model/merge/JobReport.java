@@ -7,6 +7,7 @@ import java.util.Map;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Fact;
 import org.jobtally.model.Gaps;
+import org.jobtally.model.Identified;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobIdentity;
 import org.jobtally.model.JobRecord;
@@ -33,7 +34,7 @@ public record JobReport(
         List<CommandUse> commands,
         Assessment assessment,
         Parts parts)
-        implements JobRecord {
+        implements Identified, JobRecord {
     public static final int SCHEMA = 1;
 
     /**
@@ -97,26 +98,6 @@ public record JobReport(
 
     public JobReport {
         usage = usage.on(UsageLevel.JOB);
-    }
-
-    public String cluster() {
-        return identity.cluster();
-    }
-
-    public String jobId() {
-        return identity.jobId();
-    }
-
-    public int attempt() {
-        return identity.attempt();
-    }
-
-    public @Nullable Long uid() {
-        return identity.uid();
-    }
-
-    public @Nullable String user() {
-        return identity.user();
     }
 
     public String displayId() {
