@@ -5,11 +5,13 @@
 -- Find one job by job_key. Bound time by `end` in `jobs` and by job_end elsewhere, so that old partitions are skipped.
 
 -- Memory requested and needed, by partition
+-- Jobs that were given whole nodes did not choose their memory, and are left out.
 SELECT partition,
     round(sum(memory_requested_bytes * elapsed_seconds) / 3600 / 1073741824) AS requested_gib_hours,
     round(sum(memory_peak_bytes * elapsed_seconds) / 3600 / 1073741824) AS peak_gib_hours
 FROM jobtally.jobs FINAL
-WHERE end > now() - INTERVAL 30 DAY AND isNotNull(memory_requested_bytes) AND isNotNull(memory_peak_bytes)
+WHERE end > now() - INTERVAL 30 DAY AND whole_node = 0
+    AND isNotNull(memory_requested_bytes) AND isNotNull(memory_peak_bytes)
 GROUP BY partition
 ORDER BY requested_gib_hours DESC;
 

@@ -1,5 +1,6 @@
 // Puts chdb, a current ClickHouse engine that has no server, behind as much of ClickHouse's HTTP interface as
 // jobtally uses. Usage: NODE_PATH=.../node_modules node chdb-http.js DIRECTORY PORT
+// If DIRECTORY holds a config.xml, the engine reads it.
 'use strict';
 const fs = require('fs');
 const http = require('http');
@@ -8,7 +9,9 @@ const zlib = require('zlib');
 const { Session } = require('chdb');
 
 const [directory, port] = process.argv.slice(2);
-const session = new Session(path.join(directory, 'data'));
+const config = path.join(directory, 'config.xml');
+const connectionArgs = fs.existsSync(config) ? [`--config-file=${config}`] : [];
+const session = new Session(path.join(directory, 'data'), { connectionArgs });
 
 function answer(request, body) {
   const parameters = new URL(request.url, 'http://localhost').searchParams;

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.model.State;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,10 @@ record CommandFigures(
     /** Less is a script's set-up, which would take every label before the real work starts. */
     private static final double BRIEF_SECONDS = 1;
 
-    /** A record's commands by label, in its order. Names that clean to one label merge. */
+    /**
+     * A record's commands by label, in its order; names that clean to one label merge. Brief ones come last, and not
+     * before the job's end, so that nothing is counted as {@code other} and later under its own name too.
+     */
     static Map<String, CommandFigures> byLabel(NodeRecord record) {
         Map<String, CommandFigures> figures = new LinkedHashMap<>();
         boolean blameless = record.details().wholeNode();
@@ -40,11 +44,17 @@ record CommandFigures(
                             blameless ? 0 : Objects.requireNonNullElse(use.wastedByteSeconds(), 0.0)),
                     CommandFigures::plus);
         }
+        Map<String, CommandFigures> brief = new LinkedHashMap<>(figures);
+        brief.values().removeIf(command -> !command.isBrief());
+        figures.keySet().removeAll(brief.keySet());
+        if (record.state() == State.ENDED) {
+            figures.putAll(brief);
+        }
         return figures;
     }
 
-    boolean earnsLabel(String label) {
-        return Math.max(cpuSeconds, activeSeconds) >= BRIEF_SECONDS && !label.equals(CommandUse.OTHER);
+    boolean isBrief() {
+        return Math.max(cpuSeconds, activeSeconds) < BRIEF_SECONDS;
     }
 
     /** Wasted bytes are means over each command's own time, so they are averaged by that time, never added. */

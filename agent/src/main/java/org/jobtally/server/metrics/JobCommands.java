@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jobtally.model.CommandUse;
 
-/** One job's series by command. The first few commands that are not brief get their own; the rest are {@code other}. */
+/** One job's series by command. The first few commands get their own; the rest are {@code other}. */
 final class JobCommands {
     private final int maxNames;
     private final Set<String> named = new HashSet<>();
@@ -26,7 +26,7 @@ final class JobCommands {
     void update(Map<String, CommandFigures> commands) {
         Map<String, CommandFigures> series = new HashMap<>();
         commands.forEach((label, figures) -> {
-            if (named.size() < maxNames && figures.earnsLabel(label)) {
+            if (named.size() < maxNames && !label.equals(CommandUse.OTHER)) {
                 named.add(label);
             }
             series.merge(named.contains(label) ? label : CommandUse.OTHER, figures, CommandFigures::plus);

@@ -58,7 +58,7 @@ final class NodeTotals {
 
         void update(Map<String, CommandFigures> commands, long nowNanos) {
             commands.entrySet().stream()
-                    .filter(command -> command.getValue().earnsLabel(command.getKey()))
+                    .filter(command -> !command.getValue().isBrief())
                     .limit(MAX_NAMES_PER_JOB)
                     .forEach(command -> admit(command.getKey(), nowNanos));
             Map<Total, Part> fresh = new HashMap<>();
@@ -111,7 +111,7 @@ final class NodeTotals {
     }
 
     private void admit(String label, long nowNanos) {
-        if (named.containsKey(label)) {
+        if (named.containsKey(label) || label.equals(CommandUse.OTHER)) {
             return;
         }
         if (named.size() >= maxNames) {

@@ -138,12 +138,7 @@ class PrometheusIT {
         assertThat(prometheus.value("sum(jobtally_command_exits_total" + job + ")"))
                 .isEqualTo(report.get("processes").asDouble());
         assertThat(report.get("commands").size()).isBetween(2, 5);
-        assertThat(prometheus.query("jobtally_command_exits_total" + job).findValuesAsText("command"))
-                .contains("holder", "other");
         for (JsonNode command : report.get("commands")) {
-            if (command.get("active_seconds").asDouble() < 1) {
-                continue;
-            }
             String labels = "{jobid=\"" + id + "\", command=" + command.get("command") + "}";
             assertThat(prometheus.value("jobtally_command_exits_total" + labels))
                     .isEqualTo(command.get("processes").asDouble());

@@ -107,7 +107,7 @@ class SeriesTest {
         CommandUse python = command("python", 0, 60, GIB);
         scrape(running("1", bash, lua));
         scrape(running("1", bash, lua, python));
-        Scrape scrape = scrape(running("1", command("R", 1, 600, GIB), bash, lua, python));
+        Scrape scrape = scrape(ended("1", command("R", 1, 600, GIB), bash, lua, python));
         assertThat(scrape.value("jobtally_command_cpu_seconds_total{command=\"python\",jobid=\"1\"}"))
                 .isEqualTo(60);
         assertThat(scrape.value("jobtally_command_exits_total{command=\"other\",jobid=\"1\"}"))

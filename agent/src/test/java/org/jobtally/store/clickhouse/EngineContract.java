@@ -248,6 +248,9 @@ abstract class EngineContract {
         assertThat(source().isReady()).isTrue();
         assertThat(server.sql("SELECT job_id, cpu_allocated FROM " + database + ".jobs ORDER BY job_id"))
                 .isEqualTo("1\t\\N\n2\t4");
+        assertThat(server.sql("SELECT job_id, memory_requested_bytes FROM " + database
+                        + ".steps WHERE step = 'batch' ORDER BY job_id"))
+                .isEqualTo("1\t17179869184\n2\t17179869184");
     }
 
     @Test

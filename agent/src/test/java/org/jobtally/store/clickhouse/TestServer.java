@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.List;
 import org.jobtally.support.config.Config;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Needs;
@@ -113,6 +114,20 @@ final class TestServer implements AutoCloseable {
                 return false;
             }
         });
+    }
+
+    /** For the current engine, which has one user: from now on that one has only these grants. */
+    void restartWith(List<String> grants) throws Exception {
+        kill();
+        Path config = directory.resolve("config.xml");
+        Files.writeString(config, """
+                <clickhouse>
+                  <users_config>%s</users_config>
+                  <profiles><default/></profiles>
+                  <users><default><password></password><grants><query>%s</query></grants></default></users>
+                </clickhouse>
+                """.formatted(config, String.join("</query><query>", grants)));
+        start();
     }
 
     /** With SIGKILL. */
