@@ -5,8 +5,10 @@ import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import org.jobtally.kernel.Libc;
+import org.jobtally.kernel.SystemCallException;
 import org.jobtally.store.local.DiskFiles;
 import org.jobtally.store.local.FileAccess;
 import org.jspecify.annotations.Nullable;
@@ -78,13 +80,25 @@ final class OwnerAccess implements FileAccess {
             if (uid == SELF || SELF < 0) {
                 return openOwn(file);
             }
-            int fd = Libc.open(file, Libc.O_RDONLY | Libc.O_NOFOLLOW);
+            int fd = openWithoutBlocking(file);
             try {
                 return openOwn(Path.of("/proc/self/fd/" + fd));
             } finally {
                 Libc.close(fd);
             }
         });
+    }
+
+    private static int openWithoutBlocking(Path file) throws IOException {
+        try {
+            return Libc.open(file, Libc.O_RDONLY | Libc.O_NOFOLLOW);
+        } catch (SystemCallException e) {
+            throw switch (e.errno()) {
+                case SystemCallException.ENOENT -> new NoSuchFileException(file.toString());
+                case SystemCallException.EACCES -> new AccessDeniedException(file.toString());
+                default -> e;
+            };
+        }
     }
 
     private InputStream openOwn(Path file) throws IOException {
