@@ -75,11 +75,12 @@ final class RecordingNode implements AutoCloseable {
         return onLoop(() -> recorder.finish(job, Outcome.COMPLETED)).join();
     }
 
-    /** Ends the job under an owner whose name was never asked for, and returns as soon as the collector has let go of it. */
+    /** Ends the job under an owner who is learned only meanwhile, and returns as soon as the collector has let go of it. */
     void finishAsNewOwner(TrackedJob job) {
         onLoop(() -> {
+            CompletableFuture<StoredJob> stored = recorder.finish(job, Outcome.COMPLETED);
             job.facts().uid = 1002L;
-            return recorder.finish(job, Outcome.COMPLETED);
+            return stored;
         });
         job.end(null).join();
         assertThat(onLoop(collector::jobs)).isEmpty();
