@@ -26,9 +26,10 @@ public record JobId(
         @Nullable String step,
         @Nullable String cluster) {
 
+    /** A longer id is refused, unless a list of tasks makes it so. */
     public static final int MAX_LENGTH = 128;
 
-    /** A list of tasks may be this long. Slurm cuts its own at 64 characters by default. */
+    /** A list of tasks may have 2,000 characters. */
     private static final Pattern SLURM = Pattern.compile("(\\d{1,20})"
             + "(?:_(?:(\\d{1,10})|\\[([\\d,:-]{1,2000})(?:%\\d{1,10})?])|\\+(\\d{1,9}))?"
             + "(?:\\.(\\d{1,10}(?:\\+\\d{1,4})?|batch|extern|interactive))?");
@@ -137,7 +138,7 @@ public record JobId(
     }
 
     public boolean matches(NodeRecord record) {
-        return isOn(record.cluster()) && matches(record.jobId(), record.details());
+        return matches(record.cluster(), record.jobId(), record.details());
     }
 
     public boolean isOn(String name) {
@@ -145,7 +146,10 @@ public record JobId(
     }
 
     /** A bare number matches the job, every task of the array and every component of the heterogeneous job. */
-    public boolean matches(String jobId, JobDetails details) {
+    public boolean matches(String clusterName, String jobId, JobDetails details) {
+        if (!isOn(clusterName)) {
+            return false;
+        }
         if (text.equals(jobId)) {
             return true;
         }

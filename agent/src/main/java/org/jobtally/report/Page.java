@@ -41,7 +41,7 @@ interface Page extends Output {
     /** The spread of the processes' peaks, where there is room for it. */
     void peaks(List<CommandUse> commands);
 
-    /** The most rows that a table should have. */
+    /** The most rows that a table should have. One more stands for the rest, which JSON and CSV have. */
     int mostRows();
 
     /** Everything so far. A terminal shows no title. */

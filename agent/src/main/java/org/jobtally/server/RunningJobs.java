@@ -99,7 +99,11 @@ final class RunningJobs implements JobSource {
 
     private List<TrackedJob> select(@Nullable JobId id, Viewer viewer) throws IOException {
         return select(job -> viewer.sees(job.facts().uid)
-                && (id == null || id.matches(job.facts().jobId, job.facts().details())));
+                && (id == null
+                        || id.matches(
+                                job.facts().cluster,
+                                job.facts().jobId,
+                                job.facts().details())));
     }
 
     /** A job of {@code run} is its caller's alone, and its processes count in the job around it. */

@@ -72,9 +72,11 @@ public record MemoryAdvice(
         } else if (reason.kind() == Kind.PEAK && nodes.size() > 1) {
             reason = Kind.HIGHEST_PEAK.of(reason.figure());
         }
+        // Only a step that asks for less than its job is seen to ask, next time too.
+        double aboveSteps = steps.isEmpty() ? 0 : Collections.max(steps.values()) + 1.0;
         return asking(
                 nodes,
-                node -> Math.max(own.applyAsDouble(node), reserved.applyAsDouble(node)),
+                node -> Math.max(aboveSteps, Math.max(own.applyAsDouble(node), reserved.applyAsDouble(node))),
                 cpusPerTask,
                 steps,
                 reason);

@@ -48,9 +48,7 @@ final class Steps {
 
     /** A step that asked for just what it would have got anyway looks like one that did not ask. */
     static boolean mayHideRequest(NodeRecord node) {
-        long launched = node.steps().stream()
-                .filter(step -> isLaunched(step) && limitBytes(step) > 0)
-                .count();
+        long launched = node.steps().stream().filter(Steps::isLaunched).count();
         return launched > withOwnRequest(node).size();
     }
 

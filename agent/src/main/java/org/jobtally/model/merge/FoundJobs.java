@@ -27,9 +27,13 @@ import org.jobtally.support.Amounts;
  * alike as they grow many: timelines get coarser, and the least wasteful commands fold into {@code other}.
  */
 public final class FoundJobs implements Findings {
+    /** Over all records, as is the next. */
     private static final int MAX_COMMANDS = 150_000;
+
     private static final int MAX_TIMELINE_VALUES = 1_000_000;
+    /** Later ones are not named. */
     private static final int MAX_PROBLEMS = 100;
+    /** A timeline that would get coarser is left out. */
     private static final int FEWEST_BUCKETS = 16;
     /** An id that comes again after this long has wrapped around. */
     private static final Duration REUSE_GAP = Duration.ofDays(7);

@@ -96,6 +96,13 @@ class StepAdviceTest {
     }
 
     @Test
+    void theJobStaysAboveItsStepSoThatTheStepsRequestShowsNextTime() {
+        AdviceText advice = advice(job(2000, 201, 206).step("0", 0, 30, used(201, 1000)));
+        assertThat(advice.steps()).extracting(StepText::mem).containsExactly("250M");
+        assertThat(advice.memWithSteps()).isEqualTo("260M");
+    }
+
+    @Test
     void aStepThatNeedsItsRequestKeepsRoomInTheJob() {
         AdviceText advice = advice(job(4000, 800, 805).step("0", 0, 30, used(800, 1000)));
         assertThat(advice.steps()).isEmpty();
