@@ -112,6 +112,9 @@ public final class Figure<T> {
             figure("oom_kills", COUNT, SUM, NODE, STEP).means("Processes that the kernel killed for memory.");
     public static final Figure<Long> TASK_PEAK_BYTES = figure("memory.task_peak_bytes", BYTES, LARGEST, STEP)
             .means("The most that one of its tasks can have held: the sum of the peaks of that task's processes.");
+    public static final Figure<Long> SWAP_PEAK_BYTES = figure("memory.swap_peak_bytes", BYTES, SUM_OF_PEAKS, NODE)
+            .means("The most seen in swap at one time, which the peak includes.")
+            .metric("jobtally_job_memory_swap_peak_bytes");
 
     /** In the table's order. */
     public static final List<Figure<?>> ALL = List.copyOf(TABLE);

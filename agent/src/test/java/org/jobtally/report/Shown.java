@@ -110,6 +110,7 @@ final class Shown {
                                 .idles(300)
                                 .with(Figure.CACHE_BYTES, 5 * gib)
                                 .with(Figure.CGROUP_PEAK_BYTES, 6 * gib)
+                                .with(Figure.SWAP_PEAK_BYTES, gib / 8)
                                 .onNode(1, 2),
                         SampleJob.job("4211")
                                 .runs("python", 4, 3 * gib / 4, 2400, 2, "train.py")

@@ -5,6 +5,7 @@ import static org.jobtally.model.Figure.CACHE_BYTES;
 import static org.jobtally.model.Figure.CPU_SECONDS;
 import static org.jobtally.model.Figure.OOM_KILLS;
 import static org.jobtally.model.Figure.PEAK_BYTES;
+import static org.jobtally.model.Figure.SWAP_PEAK_BYTES;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -152,6 +153,25 @@ class JobSensorsTest {
         assertThat(job.read())
                 .extracting(use -> use.get(PEAK_BYTES), use -> use.get(CPU_SECONDS), use -> use.get(OOM_KILLS))
                 .containsExactly(900L, 3.0, 2L);
+    }
+
+    @Test
+    void theSwapPeakIsTheMostSeenOrTheKernelsOwnAndUnknownWhereSwapIsNotCounted() throws Exception {
+        FakeJob v2 = new FakeJob(loop, cgroup("v2", 900), true);
+        assertThat(v2.read().get(SWAP_PEAK_BYTES)).isNull();
+        v2.onLoop(() -> tree.with("v2/memory.swap.current", "400"));
+        assertThat(v2.read().get(SWAP_PEAK_BYTES)).isEqualTo(400);
+        v2.onLoop(() -> tree.with("v2/memory.swap.current", "0").with("v2/memory.swap.peak", "500"));
+        assertThat(v2.read().get(SWAP_PEAK_BYTES)).isEqualTo(500);
+
+        String stat = "total_cache 0\ntotal_rss 900";
+        tree.with("v1/memory.usage_in_bytes", "900").with("v1/memory.stat", stat);
+        FakeJob v1 = new FakeJob(loop, tree.v1().child("v1"), true);
+        assertThat(v1.read().get(SWAP_PEAK_BYTES)).isNull();
+        for (String swapped : List.of("700", "0")) {
+            v1.onLoop(() -> tree.with("v1/memory.stat", stat + "\ntotal_swap " + swapped));
+            assertThat(v1.read().get(SWAP_PEAK_BYTES)).isEqualTo(700);
+        }
     }
 
     @Test

@@ -4,6 +4,7 @@ import java.util.Objects;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.cgroup.KernelFile;
 import org.jobtally.kernel.cgroup.NodeMemory;
+import org.jobtally.model.Known;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the readings of one cgroup. */
@@ -19,6 +20,7 @@ final class MemoryReader {
     private final Cgroup cgroup;
     private final NodeMemory node;
     private final MappedFiles mappedFiles;
+    private @Nullable Long swapPeakBytes;
 
     MemoryReader(Cgroup cgroup, NodeMemory node, MappedFiles mappedFiles) {
         this.cgroup = cgroup;
@@ -46,10 +48,13 @@ final class MemoryReader {
         long droppableFiles = droppableFiles(stat, shared, cache);
         // Directory entries, inodes and buffer heads go with the cache. v1 does not tell them from other kernel memory.
         long droppable = droppableFiles + stat.sum("slab_reclaimable");
-        long swap = cgroup.isV2()
-                ? Objects.requireNonNullElse(
-                        cgroup.file("memory", "memory.swap.current").number(), 0L)
-                : stat.sum("total_swap");
+        Long swapped =
+                cgroup.isV2() ? cgroup.file("memory", "memory.swap.current").number() : stat.number("total_swap");
+        long swap = Objects.requireNonNullElse(swapped, 0L);
+        swapPeakBytes = cgroup.isV2() && swapped != null
+                ? Known.larger(
+                        swapped, cgroup.file("memory", "memory.swap.peak").number())
+                : swapped;
         // Usage holds every kind of kernel memory, named or not, but it is read at another instant than the cache.
         long need = Math.max(anonymous + files - droppableFiles, Math.min(usageBefore, usage) - droppable) + swap;
         Long limit = stat.number("hierarchical_memory_limit");
@@ -67,6 +72,15 @@ final class MemoryReader {
                 bytes(stat.number("total_pgpgout"), hugeOnNode - stat.sum("total_rss_huge")),
                 bytes(stat.number("pgsteal"), 0),
                 limit != null && highWater != null && highWater > limit * NEAR_LIMIT);
+    }
+
+    /**
+     * What the last reading tells of the most in swap. Only v2 keeps a high-water mark of it, from Linux 6.5. Null where
+     * the kernel does not count swap by cgroup.
+     */
+    @Nullable
+    Long swapPeakBytes() {
+        return swapPeakBytes;
     }
 
     private long droppableFiles(KernelFile stat, long shared, long cache) {

@@ -9,6 +9,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.jobtally.model.Figure;
+import org.jobtally.model.Known;
 import org.jobtally.model.Usage;
 import org.jobtally.sensor.Sensor;
 import org.jobtally.sensor.SensorTarget;
@@ -40,6 +41,7 @@ final class MemorySensor implements Sensor {
     private @Nullable Trigger trigger;
     private @Nullable MemoryReading last;
     private @Nullable RuntimeException failure;
+    private @Nullable Long swapPeakBytes;
     private long lastNanos;
     private long intervalNanos = MIN_INTERVAL_NANOS;
     private int failedReadings;
@@ -84,7 +86,7 @@ final class MemorySensor implements Sensor {
         if (failure != null || (job != null && job.failure != null)) {
             return Usage.UNKNOWN;
         }
-        Usage own = bound.usage();
+        Usage own = bound.usage().with(Figure.SWAP_PEAK_BYTES, swapPeakBytes);
         return job != null && exceeds(job) ? own.with(Figure.PEAK_BYTES, job.bound.peakBytes()) : own;
     }
 
@@ -162,6 +164,7 @@ final class MemorySensor implements Sensor {
             return null;
         }
         failedReadings = 0;
+        swapPeakBytes = Known.larger(swapPeakBytes, reader.swapPeakBytes());
         long nanos = System.nanoTime();
         double stretch =
                 bound.add(now, trigger == null ? Interval.unwatchedFor(nanos - lastNanos) : trigger.interval(now));

@@ -29,8 +29,13 @@ public record ScratchCgroup(Cgroup cgroup) implements AutoCloseable {
     public void limit(long mebibytes) throws IOException {
         Path memory = cgroup.directory("memory");
         Files.writeString(memory.resolve(cgroup.isV2() ? "memory.max" : "memory.limit_in_bytes"), mebibytes + "M");
-        if (!cgroup.isV2()) {
-            Files.writeString(memory.resolve("memory.swappiness"), "0");
+        allowSwap(false);
+    }
+
+    public void allowSwap(boolean allowed) throws IOException {
+        Path setting = cgroup.directory("memory").resolve(cgroup.isV2() ? "memory.swap.max" : "memory.swappiness");
+        if (Files.exists(setting)) {
+            Files.writeString(setting, !allowed ? "0" : cgroup.isV2() ? "max" : "60");
         }
     }
 

@@ -28,7 +28,8 @@ class CgroupV2IT {
             PeakCase.STEADY_NEED_WHILE_WRITING,
             PeakCase.SPIKE_BENEATH_AN_OLD_HIGH,
             PeakCase.SHARED_FILE_BENEATH_AN_OLD_HIGH,
-            PeakCase.SPIKE_AT_THE_LIMIT);
+            PeakCase.SPIKE_AT_THE_LIMIT,
+            PeakCase.SWAPPED_OUT);
 
     /**
      * Each run starts in a cgroup that has processes, as in a login session. One late reading rightly raises a peak, and
@@ -42,6 +43,10 @@ class CgroupV2IT {
               java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp 'agent/target/test-classes:agent/target/jobtally.jar:%s' \\
                 org.jobtally.sensor.memory.PeakCase "$W" /scratch %d "$@" >>/out/peaks
             }
+            fallocate -l 512M /scratch/swap
+            chmod 600 /scratch/swap
+            mkswap /scratch/swap
+            swapon /scratch/swap
             peaks %s
             for _ in 2 3; do
               awk "/^STEADY_NEED_WHILE_WRITING / && \\$2 < $tight { met = 1 } END { exit !met }" /out/peaks ||
@@ -68,7 +73,7 @@ class CgroupV2IT {
 
     @BeforeAll
     static void boot() throws IOException {
-        Needs.programs("jq");
+        Needs.programs("jq", "mkswap", "swapon");
         String assertj = Assertions.class
                 .getProtectionDomain()
                 .getCodeSource()
@@ -88,6 +93,13 @@ class CgroupV2IT {
     @Test
     void steadyWritingIsLeftOut() throws IOException {
         assertThat(peakBytes(PeakCase.STEADY_NEED_WHILE_WRITING)).isLessThan(3 * UNIT);
+    }
+
+    @Test
+    void whatPassesTheLimitIsTheSwapPeak() throws IOException {
+        assertThat(column(PeakCase.SWAPPED_OUT, 2)).isBetween(UNIT, 2 * UNIT + (16 << 20));
+        assertThat(column(PeakCase.SPIKE_AT_THE_LIMIT, 2)).isZero();
+        assertThat(report("limited").at("/memory/swap_peak_bytes").isNull()).isTrue();
     }
 
     @Test
@@ -118,9 +130,13 @@ class CgroupV2IT {
     }
 
     private static long peakBytes(PeakCase job) throws IOException {
+        return column(job, 1);
+    }
+
+    private static long column(PeakCase job, int column) throws IOException {
         return Files.readAllLines(out.resolve("peaks")).stream()
                 .filter(line -> line.startsWith(job + " "))
-                .mapToLong(line -> Long.parseLong(line.split(" ", -1)[1]))
+                .mapToLong(line -> Long.parseLong(line.split(" ", -1)[column]))
                 .min()
                 .orElseThrow();
     }

@@ -55,7 +55,7 @@ class MemorySensorIT {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "SWAPPED_OUT")
     void thePeakHoldsTheNeedAndLeavesOutTheCache(PeakCase job) throws Exception {
         Usage reading = job.measure(loop, workload, DISK, UNIT_MIB, false);
 

@@ -25,7 +25,9 @@ enum PeakCase {
     HUGE_PAGES_BENEATH_AN_OLD_HIGH(1, 0, "write f 3; sleep .3; rm f; sleep .3; $W huge $U"),
     SHARED_FILE_BENEATH_AN_OLD_HIGH(1, 0, "write f 3; sleep .3; rm f; sleep 1; write $SHM/f 1; rm $SHM/f"),
     SPIKE_AT_THE_LIMIT(1, 3, "write f 4; sleep 1; $W exec $U; write g 2"),
-    SHARED_FILE_AND_MAPPED_FILE(2, 0, "write $SHM/f 1; write f 1; write g 2; $W map 1.5 <f; rm $SHM/f");
+    SHARED_FILE_AND_MAPPED_FILE(2, 0, "write $SHM/f 1; write f 1; write g 2; $W map 1.5 <f; rm $SHM/f"),
+    /** For a machine with swap. */
+    SWAPPED_OUT(2, 1, "$W hold $((2 * U)) 1");
 
     private static final String FUNCTIONS = """
             write() { dd if=/dev/zero of="$1" bs=1M count=$(($2 * U)) status=none; }
@@ -54,6 +56,7 @@ enum PeakCase {
         try (ScratchCgroup job = ScratchCgroup.make(name())) {
             if (limitUnits > 0) {
                 job.limit((long) limitUnits * unitMebibytes);
+                job.allowSwap(this == SWAPPED_OUT);
             }
             ProcessBuilder shell = job.shell(FUNCTIONS + script).directory(files.toFile());
             shell.environment().putAll(Map.of("W", "" + workload, "U", "" + unitMebibytes, "SHM", "" + shared));
@@ -83,7 +86,7 @@ enum PeakCase {
                                 Integer.parseInt(arguments[2]),
                                 false);
                 System.out.println(
-                        name + " " + reading.get(Figure.PEAK_BYTES) + " " + reading.get(Figure.CGROUP_PEAK_BYTES));
+                        name + " " + reading.get(Figure.PEAK_BYTES) + " " + reading.get(Figure.SWAP_PEAK_BYTES));
             }
         }
     }

@@ -57,6 +57,7 @@ final class BareJob {
                 .with(Figure.CPU_SECONDS, cpuSeconds)
                 .with(Figure.REQUESTED_BYTES, 8 * GIB)
                 .with(Figure.PEAK_BYTES, GIB)
+                .with(Figure.SWAP_PEAK_BYTES, GIB / 8)
                 .with(Figure.PEAK_FINAL, false)
                 .with(Figure.WASTED_BYTE_SECONDS, waste);
         return new NodeRecord(

@@ -114,6 +114,14 @@ abstract class EngineContract {
     }
 
     @Test
+    void theSwapPeakHasItsColumn() throws Exception {
+        load(new SimulatedJob(7, "n1").store(files));
+
+        assertThat(server.sql("SELECT memory_swap_peak_bytes FROM " + database + ".jobs"))
+                .isEqualTo("4096");
+    }
+
+    @Test
     void anyTextInAQueryStaysText() throws Exception {
         Connection connection = new Connection(server.settings(database));
         for (String name : HOSTILE_NAMES) {

@@ -124,6 +124,7 @@ final class SimulatedJob {
                 .with(Figure.CGROUP_PEAK_BYTES, 2 * peakBytes)
                 .with(Figure.CACHE_BYTES, peakBytes)
                 .with(Figure.SHARED_BYTES, 0L)
+                .with(Figure.SWAP_PEAK_BYTES, 4096L)
                 .with(Figure.PEAK_RSS_BYTES, peakBytes / 2)
                 .with(Figure.WASTED_BYTE_SECONDS, wasted)
                 .with(Figure.IDLE_BYTE_SECONDS, idle)
