@@ -2,16 +2,24 @@ package org.jobtally.collect;
 
 import java.time.Instant;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jobtally.collect.placement.Claimant;
 import org.jobtally.collect.placement.Tracked;
+import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.ProcessSink;
+import org.jobtally.model.StepUse;
 import org.jobtally.model.ledger.Ledger;
 import org.jspecify.annotations.Nullable;
 
 /** What one job has used and what was missed of it: the receiving end of attribution. */
 final class Account implements Claimant {
+    /** Further reasons are left out; the job is incomplete all the same. */
     private static final int MAX_REASONS = 16;
 
     final JobFacts facts;
@@ -20,6 +28,13 @@ final class Account implements Claimant {
     final Set<String> incompleteReasons = new LinkedHashSet<>();
     Ledger ledger;
     ProcessSink sink = process -> {};
+    Consumer<ProcessFigures> onExit = process -> {};
+    Supplier<List<StepUse>> steps = List::of;
+
+    /** The job's record from before the agent restarted. */
+    @Nullable
+    NodeRecord earlier;
+
     Instant start;
     long startNanos;
 
@@ -60,12 +75,35 @@ final class Account implements Claimant {
             return;
         }
         lastProcessEndNanos = Math.max(lastProcessEndNanos, figures.startOffsetNanos + figures.elapsedNanos);
-        ledger.add(figures, process.reportedThreadCpuNanos());
+        if (!ledger.hasRoomForStep()) {
+            foldSteps(steps.get());
+        }
+        ledger.add(figures, figures.threadCpuNanos);
         if (figures.exited) {
+            if (process.endAsTask(figures.startOffsetNanos, figures.startOffsetNanos + figures.elapsedNanos)
+                    && !"extern".equals(figures.step)) {
+                ("batch".equals(figures.step) ? leaders : stepTasks).add(figures.pid);
+            }
             leaders.exited(figures);
             stepTasks.exited(figures);
+            onExit.accept(figures);
         }
         emit(figures);
+    }
+
+    /** Once the scheduler adds up some steps as "other", that takes the processes of all that it does not list. */
+    void foldSteps(List<StepUse> listed) {
+        Set<String> names = Stream.concat(listed.stream(), earlier == null ? Stream.empty() : earlier.steps().stream())
+                .map(StepUse::step)
+                .collect(Collectors.toSet());
+        if (names.contains(Ledger.OTHER_STEPS) || !ledger.hasRoomForStep()) {
+            ledger.foldStepsBut(names);
+        }
+    }
+
+    @Override
+    public void tooManyProcesses() {
+        incomplete("the job had more processes at once than can be followed");
     }
 
     @Override

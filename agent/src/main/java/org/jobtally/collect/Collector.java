@@ -3,10 +3,9 @@ package org.jobtally.collect;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
-import org.jobtally.collect.naming.Executables;
 import org.jobtally.collect.placement.Attributor;
 import org.jobtally.collect.placement.Claimant;
-import org.jobtally.collect.placement.Namer;
+import org.jobtally.collect.placement.UnclaimedStep;
 import org.jobtally.kernel.events.KernelEvents;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.netlink.TaskstatsRecord;
@@ -33,12 +32,13 @@ public final class Collector implements KernelEvents {
     final CpuTopology topology;
 
     private final List<TrackedJob> jobs = new ArrayList<>();
+    private final JobReader sweepReader;
     private final Runnable settleTask = this::settle;
     private final Runnable tickTask = this::tick;
     private boolean listening;
     private boolean foldsThreads = true;
     private boolean caughtUp = true;
-    private boolean heardInBatch;
+    private boolean batchHasEvents;
     private boolean batchDue;
     private boolean settlePending;
     private boolean tickPending;
@@ -62,9 +62,8 @@ public final class Collector implements KernelEvents {
     public Collector(Surroundings around, CollectorSettings settings) {
         this.around = around;
         this.settings = settings;
-        Executables interpreters = Executables.ofSystemInterpreters(settings.rules());
-        Namer namer = new Namer(settings.rules(), interpreters, around.proc(), around.loop(), around.readerThreads());
-        this.attributor = new Attributor(namer, around.nanoClock());
+        this.attributor = new Attributor(settings.rules(), around.proc(), around.nanoClock());
+        this.sweepReader = around.newReader();
         this.topology = new CpuTopology(around.cpuDirectory());
         this.nextSweepNanos = around.nowNanos() + SWEEP_NANOS;
         this.nextMembersNanos = around.nowNanos();
@@ -101,6 +100,11 @@ public final class Collector implements KernelEvents {
         return around.newReader();
     }
 
+    /** The steps of the last 30 s that ran and ended in no job, oldest first; {@link TrackedJob#stepDaemon} takes one. */
+    public List<UnclaimedStep> unclaimedSteps() {
+        return attributor.unclaimedSteps();
+    }
+
     public List<TrackedJob> jobs() {
         return List.copyOf(jobs);
     }
@@ -120,25 +124,25 @@ public final class Collector implements KernelEvents {
 
     @Override
     public void fork(int parentTgid, int childPid, int childTgid, long nanos) {
-        heardInBatch = true;
+        batchHasEvents = true;
         attributor.fork(parentTgid, childPid, childTgid, nanos);
     }
 
     @Override
     public void exec(int tgid, long nanos) {
-        heardInBatch = true;
-        attributor.exec(tgid);
+        batchHasEvents = true;
+        attributor.exec(tgid, nanos);
     }
 
     @Override
     public void exit(int pid, int tgid, long nanos) {
-        heardInBatch = true;
+        batchHasEvents = true;
         attributor.exit(pid, tgid, nanos);
     }
 
     @Override
     public void taskstats(int cpu, TaskstatsRecord record) {
-        heardInBatch = true;
+        batchHasEvents = true;
         receivedOnLoop++;
         attributor.record(cpu, record);
     }
@@ -166,8 +170,8 @@ public final class Collector implements KernelEvents {
     @Override
     public void batchEnd(boolean socketsEmpty) {
         caughtUp = socketsEmpty;
-        batchDue = heardInBatch;
-        heardInBatch = false;
+        batchDue = batchHasEvents;
+        batchHasEvents = false;
         lastBatchNanos = around.nowNanos();
         endPass();
     }
@@ -237,7 +241,7 @@ public final class Collector implements KernelEvents {
         }
         if (caughtUp && nowNanos - nextSweepNanos >= 0) {
             nextSweepNanos = nowNanos + SWEEP_NANOS;
-            attributor.sweep(around.proc());
+            attributor.sweep(sweepReader);
         }
         long untracked = attributor.untracked();
         if (untracked != untrackedBefore) {
@@ -245,7 +249,7 @@ public final class Collector implements KernelEvents {
             jobs.forEach(job -> job.incomplete("the node had more processes than can be followed"));
         }
         received = receivedOnLoop;
-        lost = droppedOnLoop + untracked;
+        lost = droppedOnLoop + untracked + attributor.skipped();
         ambiguous = attributor.ambiguous();
         followed = attributor.followed();
         tickIfWaiting();

@@ -8,6 +8,7 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jobtally.model.Figure;
 import org.jobtally.model.Gaps;
 import org.jobtally.model.JobDetails;
@@ -16,6 +17,7 @@ import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
+import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.State;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.Usage;
@@ -33,6 +35,9 @@ final class Draft {
     private static final String AMBIGUOUS = " processes could not be placed in one job";
 
     final Ledger ledger;
+    /** The processes that the ledger lacks yet. A job can have too many to add them on the loop. */
+    List<ProcessFigures> uncounted = List.of();
+
     long helperCpuNanos;
     long elapsedNanos;
     /** A spike can lie between the last reading and the removal of the cgroup; this errs high instead. */
@@ -66,7 +71,7 @@ final class Draft {
     private @Nullable Integer exitCode;
     private final JobDetails details;
     private final Instant start;
-    private final Gaps gaps;
+    private Gaps gaps;
 
     Draft(Account account, Ledger ledger) {
         JobFacts facts = account.facts;
@@ -101,8 +106,20 @@ final class Draft {
         return reason.endsWith(LOST) || reason.endsWith(AMBIGUOUS);
     }
 
+    void incomplete(String reason) {
+        gaps = gaps.plus(new Gaps(List.of(reason), 0, 0));
+    }
+
+    /** Call it once. */
     NodeRecord toRecord(boolean withTimeline) {
+        uncounted.forEach(process -> ledger.add(process, process.threadCpuNanos));
+        elapsedNanos = Math.max(elapsedNanos, ledger.endNanos());
         Usage read = earlier == null ? sensed : sensed.resuming(earlier.usage());
+        // On cgroup v1 a kill can go uncounted, and be known to its step alone.
+        long ofSteps = steps.stream()
+                .mapToLong(step -> Objects.requireNonNullElse(step.usage().get(Figure.OOM_KILLS), 0L))
+                .sum();
+        read = ofSteps > 0 ? read.atLeast(Figure.OOM_KILLS, ofSteps) : read;
         Long oomKills = read.get(Figure.OOM_KILLS);
         boolean killedForMemory = outcome == Outcome.OUT_OF_MEMORY || (oomKills != null && oomKills > 0);
         // What ran out of memory needed all that it asked for, so none of that was waste.

@@ -1,12 +1,12 @@
 package org.jobtally.collect;
 
+import org.jobtally.collect.placement.SlurmProgram;
 import org.jobtally.collect.placement.Tracked;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.support.Sizes;
 
 /** Tells the scheduler's own processes in a job's cgroup from the user's commands. */
 final class Helpers {
-    private static final String STEP_DAEMON = "slurmstepd";
     /** A user can fake a helper's name or a hook's call, but can hide no more than this behind it. */
     private static final long SMALL_RSS_BYTES = 64 * Sizes.MIB;
 
@@ -18,7 +18,7 @@ final class Helpers {
         if (!job.isScheduled()) {
             return false;
         }
-        boolean stepDaemon = figures.processName.equals(STEP_DAEMON);
+        boolean stepDaemon = SlurmProgram.STEP_DAEMON.is(figures.processName);
         if (figures.uid == 0) {
             boolean rootIsForeign = (job.uid != null && job.uid != 0) || "extern".equals(figures.step);
             if (stepDaemon || (rootIsForeign && !process.underUser())) {

@@ -2,20 +2,25 @@ package org.jobtally.collect;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.jobtally.collect.placement.Members;
+import org.jobtally.collect.placement.ProcessRef;
 import org.jobtally.collect.placement.Tracked;
+import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ProcessSample;
-import org.jobtally.model.ProcessFigures;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a job's running processes from {@code /proc}, off the loop, and notes the figures on each. */
+/** Reads a job's running processes from {@code /proc} on the job's reader, and notes the figures on each. */
 final class LiveReader {
     private final Collector collector;
     private final Members members;
     private final Account account;
+    private CompletableFuture<Integer> latest = CompletableFuture.completedFuture(0);
+    private boolean queued;
     private long arrivalsRead = -1;
     private long changesRead = -1;
+    private long startedNanos;
     private long lastReadNanos;
 
     LiveReader(Collector collector, Members members, Account account) {
@@ -24,57 +29,79 @@ final class LiveReader {
         this.account = account;
     }
 
-    /** Skips the reading for a job that has neither run nor forked since the last one. */
-    CompletableFuture<Integer> readIfChanged(long changes) {
-        if (changes == changesRead && members.arrivals() == arrivalsRead) {
-            return CompletableFuture.completedFuture(0);
-        }
+    /**
+     * Completes on the loop, with whether the figures are up to date. It reads nothing of a job that has neither run nor
+     * forked, and waits no longer for all of a job's processes than for one read.
+     */
+    CompletableFuture<Boolean> refresh(long changes) {
+        boolean unchanged = changes == changesRead && members.arrivals() == arrivalsRead;
         changesRead = changes;
-        return read();
+        CompletableFuture<Boolean> fresh = (unchanged && !latest.isCompletedExceptionally() ? latest : read())
+                .handle((awaited, failure) -> failure == null);
+        if (fresh.isDone()) {
+            return fresh;
+        }
+        long leftNanos = startedNanos + JobReader.DEADLINE.toNanos() - collector.around.nowNanos();
+        Future<?> timer = collector.around.after(leftNanos, () -> fresh.complete(false));
+        return fresh.whenComplete((unused, failure) -> timer.cancel(false));
     }
 
-    /** Completes on the loop, with the number of processes that are gone and whose records have yet to come. */
+    /**
+     * Completes on the loop, with the number of processes that are gone and whose records have yet to come. All who ask
+     * during one round of reads share the next.
+     */
     CompletableFuture<Integer> read() {
-        arrivalsRead = members.arrivals();
-        List<Tracked> processes = collector.attributor.processesOf(members);
-        processes.removeIf(Tracked::ending);
-        if (processes.isEmpty()) {
-            return CompletableFuture.completedFuture(0);
+        if (!queued) {
+            queued = true;
+            latest = latest.exceptionally(failure -> 0).thenCompose(unused -> {
+                queued = false;
+                startedNanos = collector.around.nowNanos();
+                arrivalsRead = members.arrivals();
+                return readAll(collector.attributor.processesOf(members).stream()
+                        .filter(process -> !process.ending())
+                        .map(ProcessRef::new)
+                        .toList());
+            });
         }
-        int[] pids = new int[processes.size()];
-        int[] serials = new int[pids.length];
-        for (int i = 0; i < pids.length; i++) {
-            pids[i] = processes.get(i).pid();
-            serials[i] = processes.get(i).serial();
-        }
-        Surroundings around = collector.around;
-        return CompletableFuture.supplyAsync(() -> sample(around.proc(), pids), around.views())
-                .thenApplyAsync(samples -> note(processes, serials, samples), around.loop());
+        return latest;
     }
 
-    private static @Nullable ProcessSample[] sample(ProcFiles proc, int[] pids) {
-        @Nullable ProcessSample[] samples = new ProcessSample[pids.length];
-        for (int i = 0; i < pids.length; i++) {
-            samples[i] = proc.sample(pids[i]);
+    private CompletableFuture<Integer> readAll(List<ProcessRef> processes) {
+        ProcFiles proc = collector.around.proc();
+        CompletableFuture<Integer> awaited = CompletableFuture.completedFuture(0);
+        for (int from = 0; from < processes.size(); from += JobReader.PROCESSES_A_READ) {
+            List<ProcessRef> part =
+                    processes.subList(from, Math.min(processes.size(), from + JobReader.PROCESSES_A_READ));
+            awaited = awaited.thenCompose(before ->
+                    members.reader().read(() -> sample(proc, part)).thenApply(samples -> before + note(part, samples)));
+        }
+        return awaited;
+    }
+
+    private static @Nullable ProcessSample[] sample(ProcFiles proc, List<ProcessRef> processes) {
+        @Nullable ProcessSample[] samples = new ProcessSample[processes.size()];
+        for (int i = 0; i < samples.length; i++) {
+            samples[i] = proc.sample(processes.get(i).pid());
         }
         return samples;
     }
 
-    private int note(List<Tracked> processes, int[] serials, @Nullable ProcessSample[] samples) {
+    private int note(List<ProcessRef> processes, @Nullable ProcessSample[] samples) {
         int awaited = 0;
         for (int i = 0; i < samples.length; i++) {
-            Tracked process = processes.get(i);
+            ProcessRef ref = processes.get(i);
+            Tracked process = ref.process();
             ProcessSample sample = samples[i];
-            if (process.serial() != serials[i] || process.ending()) {
+            if (!ref.isCurrent() || process.ending()) {
                 continue;
             }
             if (sample != null) {
                 process.sampled(sample);
             } else if (!collector.isListening()) {
                 countAsLastSeen(process);
-            } else if (process.forkHeard()) {
+            } else if (process.forkSeen()) {
                 awaited++;
-            } else if (!collector.around.proc().exists(process.pid())) {
+            } else if (!collector.around.proc().exists(ref.pid())) {
                 collector.attributor.vanished(process);
                 collector.tickIfWaiting();
             }
@@ -85,13 +112,12 @@ final class LiveReader {
 
     /** It ended at some time since the last reading; halfway is the best guess. */
     private void countAsLastSeen(Tracked process) {
-        ProcessFigures figures = new ProcessFigures();
-        if (collector.attributor.describe(process, figures)) {
+        collector.attributor.describe(process, (same, figures) -> {
             figures.alive = false;
             figures.elapsedNanos =
                     Math.max(0, figures.elapsedNanos - (collector.around.nowNanos() - lastReadNanos) / 2);
             account.exited(process, figures);
-        }
+        });
         collector.attributor.drop(process);
     }
 }

@@ -2,9 +2,9 @@ package org.jobtally.collect;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
 import org.jobtally.collect.placement.Members;
 import org.jobtally.collect.placement.Tracked;
+import org.jobtally.support.Log;
 
 /** One wait for a job's last records, and for a look at the processes that are left. On the loop. */
 final class Settling {
@@ -34,7 +34,7 @@ final class Settling {
 
     /** Completes on the loop, with whether the job fell quiet in time. */
     CompletableFuture<Boolean> start() {
-        // A process that is stuck in exec blocks every reader of its stat file, so the look may never return.
+        // Each read has its deadline, but a job can have very many processes.
         Future<?> timer = collector.around.after(MAX_NANOS + LOOK_GRACE_NANOS, this::giveUp);
         checkSoon();
         return settled.whenComplete((quiet, failure) -> timer.cancel(false));
@@ -47,17 +47,11 @@ final class Settling {
     private void check() {
         collector.passIfSilent();
         collector.attributor.settle();
-        try {
-            var unused = live.read()
-                    .whenCompleteAsync(
-                            (awaited, failure) -> {
-                                looked |= failure == null;
-                                decide(failure == null && awaited == 0);
-                            },
-                            collector.around.loop());
-        } catch (RejectedExecutionException busy) {
-            decide(false);
-        }
+        Log.ifFails("waiting for a job's last records", live.read().handle((awaited, failure) -> {
+            looked |= failure == null;
+            decide(failure == null && awaited == 0);
+            return looked;
+        }));
     }
 
     private void decide(boolean noneAwaited) {

@@ -10,7 +10,6 @@ import java.util.function.LongSupplier;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ReaderThreads;
-import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
 
 /**
@@ -49,17 +48,7 @@ public record Surroundings(
         return nanoClock.getAsLong();
     }
 
-    /** Runs a task on the loop after a delay. A failure is logged, where a bare future would swallow it. */
     Future<?> after(long nanos, Runnable task) {
-        return loop.schedule(
-                () -> {
-                    try {
-                        task.run();
-                    } catch (RuntimeException e) {
-                        Log.warn("a timer of the collector failed: " + e);
-                    }
-                },
-                nanos,
-                TimeUnit.NANOSECONDS);
+        return loop.schedule(task, nanos, TimeUnit.NANOSECONDS);
     }
 }

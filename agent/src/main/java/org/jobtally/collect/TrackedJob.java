@@ -6,6 +6,8 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jobtally.collect.placement.Members;
 import org.jobtally.collect.placement.Tracked;
@@ -33,8 +35,6 @@ public final class TrackedJob {
     private final boolean inner;
     private final Sampler sampler;
     private final LiveReader live;
-    private Supplier<List<StepUse>> steps = List::of;
-    private @Nullable NodeRecord earlier;
     private @Nullable Long finalSampleNanos;
     private @Nullable CompletableFuture<NodeRecord> ending;
     private boolean closed;
@@ -49,7 +49,8 @@ public final class TrackedJob {
                 around.wallClock().instant().truncatedTo(ChronoUnit.MICROS),
                 around.nowNanos());
         this.inner = outer != null && !outer.closed;
-        this.members = collector.attributor.open(account, outer != null && inner ? outer.members : null);
+        this.members =
+                collector.attributor.open(account, outer != null && inner ? outer.members : null, around.newReader());
         this.sampler = new Sampler(collector, account);
         this.live = new LiveReader(collector, members, account);
     }
@@ -89,6 +90,29 @@ public final class TrackedJob {
         }
     }
 
+    /**
+     * Takes a step's daemon, which may have exited up to 30 s ago, with all its descendants. Its tasks become the {@link
+     * #leader} in the batch step, and else {@link #stepTask}s.
+     */
+    public void stepDaemon(int pid, String step) {
+        if (!closed) {
+            collector.attributor.stepDaemon(members, pid, step);
+            collector.settleSoon();
+        }
+    }
+
+    /** Calls back for each of the user's processes that exits. The figures are reused after the call. */
+    public void onExit(Consumer<ProcessFigures> listener) {
+        account.onExit = listener;
+    }
+
+    /** While the scheduler has the job suspended, its memory is nobody's waste. Say it again after {@link #resume}. */
+    public void suspended(boolean suspended) {
+        if (account.ledger.suspended(account.ageNanos(around.nowNanos()), suspended)) {
+            factChanges++;
+        }
+    }
+
     /** Names a task hook's script: it and its children are not the user's commands. */
     public void hookProcess(int pid) {
         if (!closed) {
@@ -118,7 +142,7 @@ public final class TrackedJob {
     }
 
     public void steps(Supplier<List<StepUse>> supplier) {
-        steps = supplier;
+        account.steps = supplier;
     }
 
     public void sink(ProcessSink sink) {
@@ -149,6 +173,12 @@ public final class TrackedJob {
         }
     }
 
+    /** Fixes the end time at a moment in the past. */
+    public void stopAt(Instant end) {
+        long ageNanos = Math.max(0, Duration.between(account.start, end).toNanos());
+        account.stopNanos = account.startNanos + Math.min(ageNanos, around.nowNanos() - account.startNanos);
+    }
+
     /** Undoes {@link #stop}, for a job whose cgroup came back. */
     public void reopen() {
         account.stopNanos = null;
@@ -170,13 +200,14 @@ public final class TrackedJob {
                 .filter(reason -> !Draft.restatesCount(reason))
                 .forEach(this::incomplete);
         incomplete(GAP);
-        earlier = record;
+        account.earlier = record;
+        suspended(false);
         factsChanged();
     }
 
     /** The job so far, its running processes included. */
     public CompletableFuture<NodeRecord> snapshot(boolean timeline) {
-        return onLoop(() -> refreshed().thenApply(unused -> draft(false, null, false)))
+        return onLoop(() -> refreshed().thenApply(fresh -> runningDraft(fresh)))
                 .thenApplyAsync(draft -> draft.toRecord(timeline), around.views());
     }
 
@@ -186,8 +217,9 @@ public final class TrackedJob {
 
     /** Runs {@code atCut} on the loop, when the sink has had exactly the rows that the checkpoint covers. */
     public CompletableFuture<Checkpoint> checkpoint(Runnable atCut) {
-        return onLoop(() -> refreshed().thenCompose(unused -> {
-            Draft draft = draft(false, null, false);
+        return onLoop(() -> refreshed().thenCompose(fresh -> {
+            collector.attributor.countEnded();
+            Draft draft = runningDraft(fresh);
             Ledger exited = account.ledger.copy();
             atCut.run();
             long startNanos = account.startNanos;
@@ -203,13 +235,9 @@ public final class TrackedJob {
     public CompletableFuture<List<LiveProcess>> liveProcesses() {
         return onLoop(() -> refreshed().thenApply(unused -> {
             List<LiveProcess> running = new ArrayList<>();
-            ProcessFigures figures = new ProcessFigures();
-            for (Tracked process : collector.attributor.processesOf(members)) {
+            describeUncounted((process, figures) -> {
                 ProcessSample sample = process.sample();
-                if (sample != null
-                        && !process.ending()
-                        && collector.attributor.describe(process, figures)
-                        && account.admit(process, figures)) {
+                if (sample != null && figures.alive && account.admit(process, figures)) {
                     running.add(new LiveProcess(
                             figures.pid,
                             figures.ppid,
@@ -221,14 +249,18 @@ public final class TrackedJob {
                             figures.peakRssBytes,
                             figures.cpuNanos()));
                 }
-            }
+            });
             return running;
         }));
     }
 
     /** The record that {@link #end} would give now, with the job left open. */
     public CompletableFuture<NodeRecord> preview() {
-        return onLoop(() -> settled().thenApply(unused -> draft(true, null, false)))
+        return preview(null);
+    }
+
+    public CompletableFuture<NodeRecord> preview(@Nullable Outcome outcome) {
+        return onLoop(() -> settled().thenApply(unused -> draft(true, outcome, false)))
                 .thenApplyAsync(draft -> draft.toRecord(true), around.views());
     }
 
@@ -262,10 +294,10 @@ public final class TrackedJob {
         return CompletableFuture.completedFuture(work).thenComposeAsync(Supplier::get, around.loop());
     }
 
-    private CompletableFuture<Integer> refreshed() {
+    private CompletableFuture<Boolean> refreshed() {
         sampler.sampleUnlessFresh();
         collector.attributor.settle();
-        return live.readIfChanged(sampler.changes());
+        return live.refresh(sampler.changes());
     }
 
     /** Completes on the loop once no record of this job is on its way, or after two seconds. */
@@ -275,31 +307,42 @@ public final class TrackedJob {
                 .thenCombine(sampler.readsDone(), (settled, read) -> settled);
     }
 
-    /** @param last whether the running processes get rows too, since they will never be heard of again */
+    private void describeUncounted(BiConsumer<Tracked, ProcessFigures> each) {
+        collector.attributor.processesOf(members).forEach(process -> collector.attributor.describe(process, each));
+    }
+
+    private Draft runningDraft(boolean fresh) {
+        Draft draft = draft(false, null, false);
+        if (!fresh) {
+            draft.incomplete("some running processes could not be read in time");
+        }
+        return draft;
+    }
+
+    /** @param last whether the running processes get rows too, since their exits will not be this job's */
     private Draft draft(boolean ended, @Nullable Outcome outcome, boolean last) {
         long elapsedNanos = account.ageNanos(around.nowNanos());
-        Ledger ledger = account.ledger.copy();
-        long helperCpuNanos = account.helperCpuNanos;
-        boolean anyAlive = false;
-        ProcessFigures figures = new ProcessFigures();
-        for (Tracked process : collector.attributor.processesOf(members)) {
-            if (!collector.attributor.describe(process, figures)) {
-                continue;
-            }
+        List<StepUse> steps = List.copyOf(account.steps.get());
+        account.foldSteps(steps);
+        List<ProcessFigures> uncounted = new ArrayList<>();
+        List<ProcessFigures> helpers = new ArrayList<>();
+        describeUncounted((process, figures) -> {
             if (!account.admit(process, figures)) {
-                helperCpuNanos += figures.cpuNanos();
-                continue;
+                helpers.add(figures);
+                return;
             }
             figures.elapsedNanos = Math.max(0, Math.min(figures.elapsedNanos, elapsedNanos - figures.startOffsetNanos));
-            anyAlive |= figures.alive;
-            ledger.add(figures, process.reportedThreadCpuNanos());
+            uncounted.add(figures);
             if (last) {
                 account.emit(figures);
             }
-        }
-        Draft draft = new Draft(account, ledger);
-        draft.helperCpuNanos = helperCpuNanos;
-        draft.elapsedNanos = Math.max(elapsedNanos, ledger.endNanos());
+        });
+        boolean anyAlive = uncounted.stream().anyMatch(figures -> figures.alive);
+        Draft draft = new Draft(account, account.ledger.copy());
+        draft.uncounted = uncounted;
+        draft.helperCpuNanos = account.helperCpuNanos
+                + helpers.stream().mapToLong(ProcessFigures::cpuNanos).sum();
+        draft.elapsedNanos = elapsedNanos;
         draft.ended = ended;
         draft.endAs(outcome, account.leaders, account.stepTasks);
         draft.polled = !collector.isListening();
@@ -311,8 +354,8 @@ public final class TrackedJob {
                 && finalSampleNanos - account.startNanos >= account.lastProcessEndNanos;
         draft.unreadPeakBytes = ended && !draft.peakFinal ? account.ledger.unreadPeakBytes() : 0;
         draft.threadsPerCore = collector.topology.threadsPerCore(account.facts.cpuset);
-        draft.steps = List.copyOf(steps.get());
-        draft.earlier = earlier;
+        draft.steps = steps;
+        draft.earlier = account.earlier;
         return draft;
     }
 }

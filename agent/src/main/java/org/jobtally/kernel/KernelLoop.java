@@ -9,6 +9,8 @@ import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.FileDescriptor;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.ScheduledFuture;
+import java.util.concurrent.Callable;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -26,13 +28,13 @@ public final class KernelLoop implements AutoCloseable {
     }
 
     public static KernelLoop start() {
-        IoEventLoop loop = new SingleThreadIoEventLoop(
-                null, new DefaultThreadFactory("jt-kernel", true, Thread.NORM_PRIORITY), EpollIoHandler.newFactory());
+        IoEventLoop loop = new LoggingLoop();
         // With nothing scheduled, Netty's loop wakes every second.
         var unused = loop.scheduleWithFixedDelay(() -> {}, 1, 1, TimeUnit.DAYS);
         return new KernelLoop(loop);
     }
 
+    /** What a task or timer throws is logged with its stack trace, and a periodic one goes on. */
     public ScheduledExecutorService executor() {
         return loop;
     }
@@ -66,6 +68,48 @@ public final class KernelLoop implements AutoCloseable {
         var ended = loop.shutdownGracefully(0, CLOSE_SECONDS, TimeUnit.SECONDS);
         if (!loop.inEventLoop()) {
             ended.awaitUninterruptibly(CLOSE_SECONDS, TimeUnit.SECONDS);
+        }
+    }
+
+    /** A timer's exception would otherwise end in a future that nobody reads. */
+    private static final class LoggingLoop extends SingleThreadIoEventLoop {
+        private static final String TIMER = "a timer on the kernel loop";
+
+        LoggingLoop() {
+            super(null, new DefaultThreadFactory("jt-kernel", true, Thread.NORM_PRIORITY), EpollIoHandler.newFactory());
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            super.execute(Log.guarded("a task on the kernel loop", task));
+        }
+
+        @Override
+        public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
+            return super.schedule(Log.guarded(TIMER, task), delay, unit);
+        }
+
+        @Override
+        public <V> ScheduledFuture<V> schedule(Callable<V> task, long delay, TimeUnit unit) {
+            Callable<V> logged = () -> {
+                try {
+                    return task.call();
+                } catch (Exception | Error e) {
+                    Log.error(TIMER + " failed", e);
+                    throw e;
+                }
+            };
+            return super.schedule(logged, delay, unit);
+        }
+
+        @Override
+        public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, long first, long period, TimeUnit unit) {
+            return super.scheduleAtFixedRate(Log.guarded(TIMER, task), first, period, unit);
+        }
+
+        @Override
+        public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, long first, long delay, TimeUnit unit) {
+            return super.scheduleWithFixedDelay(Log.guarded(TIMER, task), first, delay, unit);
         }
     }
 
@@ -135,8 +179,8 @@ public final class KernelLoop implements AutoCloseable {
                 try {
                     onReadable.run();
                 } catch (RuntimeException e) {
-                    // Netty would answer it by sleeping for a second, deaf to every other descriptor.
-                    Log.warn("handling a kernel event failed: " + e);
+                    // Netty would answer it by sleeping for a second, ignoring every other descriptor.
+                    Log.error("handling a kernel event failed", e);
                 }
             }
 

@@ -22,6 +22,9 @@ public final class ProcessFigures {
     public long elapsedNanos;
     public long userNanos;
     public long systemNanos;
+    /** The part of its CPU time that the ledger has had already, thread by thread. */
+    public long threadCpuNanos;
+
     public long peakRssBytes;
     public long peakVmBytes;
     public int threads;
@@ -29,6 +32,9 @@ public final class ProcessFigures {
     public boolean alive;
     /** Whether its exit record arrived; if not, its wait status means nothing. */
     public boolean exited;
+
+    /** True for a program that its process went on from by an exec. Only its command counts it as a process. */
+    public boolean replaced;
 
     public int waitStatus;
     /** False where the five counters below could not be read. */

@@ -2,6 +2,7 @@ package org.jobtally.collect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.jobtally.collect.PlayedNode.MS;
 import static org.jobtally.collect.PlayedNode.SECOND;
 import static org.jobtally.collect.PlayedNode.process;
@@ -9,12 +10,14 @@ import static org.jobtally.collect.PlayedNode.process;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.stream.Stream;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
+import org.jobtally.model.StepUse;
+import org.jobtally.model.Usage;
 import org.jobtally.netlink.fake.FakeThread;
 import org.jobtally.support.Json;
 import org.jobtally.support.Sizes;
@@ -181,16 +184,11 @@ class FoldingTest {
                 .containsExactly(tuple(null, null, 100 * Sizes.MIB));
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aJobEndsThoughTheReadersOfProcHangOrRefuse(boolean refuse) {
+    @Test
+    void aJobEndsThoughItsReaderHangs() {
         start(17);
         node.child(101, 102, "done");
-        node.views = task -> {
-            if (refuse) {
-                throw new RejectedExecutionException("full");
-            }
-        };
+        node.readers = task -> {};
 
         NodeRecord record = node.end(job);
         assertThat(record.processes()).isEqualTo(1);
@@ -208,6 +206,58 @@ class FoldingTest {
         NodeRecord record = node.end(job);
         assertThat(record.elapsedSeconds()).isEqualTo(1.1);
         assertThat(record.memory().wastedByteSeconds()).isLessThan(8 * Sizes.GIB * record.elapsedSeconds());
+    }
+
+    @Test
+    void timeUnderSuspensionIsNoWasteAlsoAcrossARestart() throws IOException {
+        start(17);
+        node.pass(10 * SECOND);
+        job.suspended(true);
+        node.pass(20 * SECOND);
+        job.suspended(false);
+        node.pass(5 * SECOND);
+        job.suspended(true);
+        node.pass(10 * SECOND);
+        node.show(101, "solver", "/usr/bin/solver", "solver");
+        Checkpoint stored = Json.read(Checkpoint.class, Json.toLine(node.await(job.checkpoint())));
+        assertThat(stored.record().memory().wastedByteSeconds())
+                .isCloseTo(15.0 * 8092 * Sizes.MIB, withinPercentage(1));
+
+        PlayedNode restarted = new PlayedNode(proc, 17, true);
+        restarted.now = node.now + 30 * SECOND;
+        TrackedJob resumed = restarted.job("1");
+        resumed.resume(stored);
+        resumed.suspended(true);
+        resumed.member(101, null, null);
+        restarted.pass(20 * SECOND);
+        resumed.suspended(false);
+        restarted.pass(5 * SECOND);
+        restarted.exit(process(101, 100, "solver", 100 * SECOND));
+        NodeRecord record = restarted.end(resumed);
+
+        assertThat(record.elapsedSeconds()).isCloseTo(100, withinPercentage(1));
+        assertThat(record.memory().wastedByteSeconds()).isCloseTo(20.0 * 8182 * Sizes.MIB, withinPercentage(1));
+        assertThat(record.commands().get(0).activeSeconds()).isCloseTo(20, withinPercentage(1));
+    }
+
+    @Test
+    void theStepOtherHasTheProcessesOfAllStepsThatAreNotListed() {
+        start(17);
+        job.steps(() -> Stream.of("batch", "0", "other")
+                .map(name -> new StepUse(name, PlayedNode.BOOT, null, Usage.UNKNOWN, true))
+                .toList());
+        for (int step = 0; step < 10_000; step++) {
+            job.member(1000 + step, Integer.toString(step), 0);
+            node.exit(process(1000 + step, 100, "rank", MS));
+            node.kernel.settle();
+            node.pass(10 * MS);
+        }
+        job.member(101, "batch", 0);
+        node.exit(process(101, 100, "script", MS));
+
+        assertThat(node.end(job).steps())
+                .extracting(StepUse::step, StepUse::processes)
+                .containsExactly(tuple("batch", 1L), tuple("0", 1L), tuple("other", 9999L));
     }
 
     @Test

@@ -5,8 +5,11 @@ import static org.jobtally.collect.PlayedNode.MS;
 import static org.jobtally.collect.PlayedNode.SECOND;
 import static org.jobtally.collect.PlayedNode.process;
 
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import org.jobtally.collect.placement.UnclaimedStep;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.NodeRecord;
@@ -60,6 +63,62 @@ class PlacementTest {
 
         assertThat(node.end(job).processes()).isEqualTo(3);
         assertThat(node.rows).extracting(ProcessRow::pid).containsExactlyInAnyOrder(100, 101, 102);
+    }
+
+    @Test
+    void aStepThatEndedBeforeItsJobWasFoundIsClaimedByItsDaemonDespiteAStorm() {
+        PlayedNode node = new PlayedNode(proc, 17, true);
+        node.fork(50, 99);
+        node.fork(99, 100);
+        node.exit(asRoot(process(99, 50, "slurmd", MS)));
+        node.fork(100, 101);
+        node.child(101, 102, "work");
+        FakeThread script = process(101, 100, "slurm_script", MS);
+        script.waitStatus = 3 << 8;
+        node.exit(script);
+        node.now += MS;
+        node.fork(100, 103);
+        node.now += MS;
+        FakeThread epilog = process(103, 100, "site-epilog", MS);
+        epilog.waitStatus = 9;
+        node.exit(epilog);
+        node.exit(asRoot(process(100, 1, "slurmstepd", 3 * MS)));
+        for (int pid = 1000; pid < 11_000; pid++) {
+            node.child(300, pid, "storm");
+        }
+        node.kernel.settle();
+        node.pass(10 * SECOND);
+        assertThat(node.collector.unclaimedSteps())
+                .containsExactly(new UnclaimedStep(100, 50, SECOND, SECOND + 3 * MS, 1000, true));
+
+        TrackedJob job = node.job("1");
+        job.stepDaemon(100, "batch");
+        NodeRecord record = node.end(job);
+        assertThat(record.exitCode()).isEqualTo(3);
+        assertThat(record.complete()).isTrue();
+        assertThat(node.rows).extracting(ProcessRow::pid).containsExactlyInAnyOrder(101, 102, 103);
+        assertThat(node.rows).extracting(ProcessRow::step).containsOnly("batch");
+        assertThat(node.collector.unclaimedSteps()).isEmpty();
+    }
+
+    @Test
+    void aLiveStepDaemonBringsWhatEndedUnderItLongBefore() throws IOException {
+        PlayedNode node = new PlayedNode(proc, 17, true);
+        node.show(100, "slurmstepd", "/usr/sbin/slurmstepd");
+        node.child(100, 101, "slurm_script");
+        node.kernel.settle();
+        node.pass(10 * SECOND);
+
+        TrackedJob job = node.job("1");
+        job.stepDaemon(100, "batch");
+        node.exit(asRoot(process(100, 1, "slurmstepd", 10 * SECOND)));
+        assertThat(node.end(job).exitCode()).isZero();
+        assertThat(node.rows).extracting(ProcessRow::pid).containsExactly(101);
+    }
+
+    private static FakeThread asRoot(FakeThread thread) {
+        thread.uid = 0;
+        return thread;
     }
 
     @Test
@@ -258,6 +317,35 @@ class PlacementTest {
 
         assertThat(node.end(job).processes()).isEqualTo(2);
         assertThat(node.rows).extracting(ProcessRow::pid).containsExactlyInAnyOrder(104, 105);
+    }
+
+    @Test
+    void taskHooksThatNeverReachTheAgentAreNoCommands() throws IOException {
+        PlayedNode node = new PlayedNode(proc, 17, true);
+        TrackedJob job = node.job("1");
+        job.member(100, "batch", 0);
+        // This one began before the agent listened.
+        node.exit(process(102, 101, "curl", MS));
+        node.exit(process(101, 100, "task-prolog", MS));
+        node.child(100, 103, "work");
+
+        // This one outlives its curl, and is slow to be read.
+        List<Runnable> reads = new ArrayList<>();
+        node.kernel.settle();
+        node.pass(SECOND);
+        node.readers = reads::add;
+        node.fork(100, 104);
+        node.show(104, "task-epilog", "/usr/bin/dash", "/bin/sh", "/etc/jobtally/slurm/task-epilog");
+        node.kernel.exec(104, node.now);
+        node.child(104, 105, "curl");
+        node.kernel.settle();
+        node.pass(SECOND);
+        node.readers = Runnable::run;
+        reads.forEach(Runnable::run);
+        node.pass(SECOND);
+        node.exit(process(104, 100, "task-epilog", SECOND));
+
+        assertThat(node.end(job).commands()).extracting(CommandUse::command).containsExactly("work");
     }
 
     @Test

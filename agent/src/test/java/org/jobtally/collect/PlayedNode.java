@@ -34,6 +34,7 @@ final class PlayedNode {
     final List<ProcessRow> rows = new ArrayList<>();
     long now = SECOND;
     Executor views = Runnable::run;
+    Executor readers = Runnable::run;
 
     private final EmbeddedChannel loop = new EmbeddedChannel();
     private final Path proc;
@@ -48,7 +49,7 @@ final class PlayedNode {
                 new ProcFiles(proc),
                 proc,
                 task -> views.execute(task),
-                Runnable::run);
+                task -> readers.execute(task));
         collector = new Collector(around, CollectorSettings.DEFAULT);
         kernel = new FakeKernel(collector, recordVersion, processEvents);
     }
@@ -117,6 +118,7 @@ final class PlayedNode {
                 "Name:\tx\nPPid:\t1\nUid:\t1000\t1000\nVmPeak:\t 409600 kB\nVmSize:\t 204800 kB\nVmHWM:\t 102400 kB\nVmRSS:\t 51200 kB\n");
         Files.writeString(directory.resolve("comm"), name + "\n");
         Files.writeString(directory.resolve("cmdline"), String.join("\0", arguments) + "\0");
+        Files.deleteIfExists(directory.resolve("exe"));
         Files.createSymbolicLink(directory.resolve("exe"), Path.of(executable));
     }
 }

@@ -2,13 +2,20 @@ package org.jobtally.kernel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jobtally.support.Log;
+import org.jobtally.testing.Shell;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -30,6 +37,36 @@ class KernelLoopTest {
     void close() {
         loop.close();
         Libc.close(eventfd);
+    }
+
+    @Test
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void whatATaskOrTimerThrowsIsLoggedWithItsStackAndAPeriodicOneGoesOn() throws Exception {
+        PrintStream stderr = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, StandardCharsets.UTF_8));
+        try {
+            ScheduledExecutorService timers = loop.executor();
+            timers.execute(() -> fail(new ArithmeticException()));
+            timers.schedule((Runnable) () -> fail(new IllegalStateException()), 1, TimeUnit.MILLISECONDS);
+            timers.schedule(() -> fail(new ClassCastException()), 1, TimeUnit.MILLISECONDS);
+            timers.scheduleWithFixedDelay(() -> fail(new ArrayStoreException()), 1, 1, TimeUnit.MILLISECONDS);
+            assertThat(calls.tryAcquire(10, 20, TimeUnit.SECONDS)).isTrue();
+            Shell.await(
+                    "four stack traces",
+                    () -> Stream.of("Arithmetic", "IllegalState", "ClassCast", "ArrayStore")
+                            .allMatch(name -> log.toString(StandardCharsets.UTF_8)
+                                    .matches("(?s).*" + name + "Exception[^\\n]*\\n[^\\n]*KernelLoopTest.*")));
+        } finally {
+            loop.close();
+            Log.flush();
+            System.setErr(stderr);
+        }
+    }
+
+    private boolean fail(RuntimeException fault) {
+        calls.release();
+        throw fault;
     }
 
     @Test

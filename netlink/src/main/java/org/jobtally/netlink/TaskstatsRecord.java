@@ -35,6 +35,7 @@ public final class TaskstatsRecord {
     private static final int AC_STIME = 160;
     private static final int AC_MINFLT = 168;
     private static final int AC_MAJFLT = 176;
+    private static final int COREMEM = 184;
     private static final int HIWATER_RSS = 200;
     private static final int HIWATER_VM = 208;
     private static final int READ_BYTES = 248;
@@ -77,6 +78,8 @@ public final class TaskstatsRecord {
     private boolean exactCpuTime;
     private long userNanos;
     private long systemNanos;
+    private long rssMibMicros;
+    private long tickMicros;
     private long peakRssKib;
     private long peakVmKib;
     private long readBytes;
@@ -151,6 +154,8 @@ public final class TaskstatsRecord {
         long exactNanos = bytes.getLong(thread + CPU_RUN_VIRTUAL_TOTAL);
         long userMicros = bytes.getLong(thread + AC_UTIME);
         long systemMicros = bytes.getLong(thread + AC_STIME);
+        rssMibMicros = Math.max(0, bytes.getLong(thread + COREMEM));
+        tickMicros = userMicros + systemMicros;
         boolean onlyRanOrQueued = voluntary == 0 && bytes.getLong(start + CPU_COUNT) > 0;
         long unbookedNanos = onlyRanOrQueued ? unbookedNanos(exactNanos, bytes.getLong(start + CPU_DELAY_TOTAL)) : 0;
         splitCpuTime(exactNanos + unbookedNanos, userMicros, systemMicros);
@@ -288,6 +293,11 @@ public final class TaskstatsRecord {
 
     public long peakRssBytes() {
         return peakRssKib * BYTES_PER_KIB;
+    }
+
+    /** The process's mean RSS at the timer ticks that found this thread running, also before an exec; 0 if none did. */
+    public double meanRssBytes() {
+        return tickMicros == 0 ? 0 : (double) rssMibMicros * BYTES_PER_KIB * BYTES_PER_KIB / (double) tickMicros;
     }
 
     public long peakVmBytes() {

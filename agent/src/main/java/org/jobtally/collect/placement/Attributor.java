@@ -1,11 +1,16 @@
 package org.jobtally.collect.placement;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
+import org.jobtally.collect.naming.CommandRules;
+import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.netlink.TaskstatsRecord;
+import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * thread's record after its process's last one. A process is therefore counted one pass after it seems to have ended.
  */
 public final class Attributor {
-    /** How long a missing thread's record is waited for once the sockets are empty, and at most. */
+    /** How long a missing thread's record is waited for once the sockets are empty, and at most; then it is lost. */
     private static final long STRAGGLER_NANOS = 200_000_000;
 
     private static final long MAX_CLOSING_NANOS = 5_000_000_000L;
@@ -28,35 +33,38 @@ public final class Attributor {
     private final ProcessFigures figures = new ProcessFigures();
     private final Namer namer;
     private final Lineage lineage;
+    private final ProcFiles proc;
     private final LongSupplier clock;
 
     private boolean recordsNameGroups = true;
-    private boolean eventsHeard;
+    private boolean hasEvents;
     private long listeningSinceNanos;
     private int eventLosses;
     private long pass;
     private long caughtUpPass;
     private long untracked;
+    private long skipped;
     private int innerJobs;
     private boolean wantsMembers;
 
-    public Attributor(Namer namer, LongSupplier clock) {
-        this.namer = namer;
+    public Attributor(CommandRules rules, ProcFiles proc, LongSupplier clock) {
+        this.proc = proc;
         this.clock = clock;
-        this.lineage = new Lineage(table, namer, this::count);
+        this.namer = new Namer(rules, proc, clock, this::markHook);
+        this.lineage = new Lineage(table, namer, proc, this::count);
     }
 
     public void listening(boolean withThreadGroups, boolean withEvents) {
         recordsNameGroups = withThreadGroups;
-        eventsHeard = withEvents;
+        hasEvents = withEvents;
         listeningSinceNanos = clock.getAsLong();
-        namer.execsHeard(withEvents);
+        namer.listening(withEvents);
     }
 
-    public Members open(Claimant claimant, @Nullable Members outer) {
-        Members job = new Members(claimant, outer);
+    public Members open(Claimant claimant, @Nullable Members outer, JobReader reader) {
+        Members job = new Members(claimant, outer, reader);
         innerJobs += outer == null ? 0 : 1;
-        lineage.open(job);
+        table.jobs.add(job);
         return job;
     }
 
@@ -67,13 +75,31 @@ public final class Attributor {
 
     /** Takes a process that was seen in the job's cgroup. Call {@link #settle} after a round of these. */
     public void member(Members job, int pid, @Nullable String step, @Nullable Integer task) {
-        Tracked process = table.newestOrAdd(pid, clock.getAsLong());
+        long nowNanos = clock.getAsLong();
+        Tracked process = table.newest(pid);
+        process = process != null ? process : table.add(pid, nowNanos, job);
         if (process != null) {
-            lineage.member(process, job, step, task);
-            if (!eventsHeard || process.command == null) {
+            lineage.member(process, job, step, task, nowNanos);
+            if (!hasEvents || process.command == null) {
                 namer.want(process);
             }
         }
+    }
+
+    /** Takes a step daemon, alive or held, with all its descendants. Call {@link #settle} after it. */
+    public void stepDaemon(Members job, int pid, String step) {
+        long nowNanos = clock.getAsLong();
+        Tracked daemon = table.newest(pid);
+        daemon = daemon != null ? daemon : lineage.findHeld(pid);
+        daemon = daemon != null ? daemon : table.add(pid, nowNanos, job);
+        if (daemon != null) {
+            lineage.member(daemon, job, step, null, nowNanos);
+            lineage.markStepDaemon(daemon);
+        }
+    }
+
+    public List<UnclaimedStep> unclaimedSteps() {
+        return lineage.unclaimedSteps();
     }
 
     public void hook(Members job, int pid) {
@@ -100,23 +126,30 @@ public final class Attributor {
             return;
         }
         threadGroups.reused(childPid);
+        table.forgetSkipped(childPid);
+        Tracked parent = table.newestOrAdd(parentTgid, nanos);
         Tracked child = table.newest(childPid);
-        if (child == null || child.forkHeard || child.knownSinceNanos - nanos < 0) {
+        if (child == null || child.forkSeen || child.knownSinceNanos - nanos < 0) {
             if (child != null) {
                 superseded(child);
             }
-            child = table.add(childPid, nanos);
+            Members skipping = parent == null ? table.skippedBy(parentTgid) : null;
+            if (skipping != null) {
+                table.skip(childPid, skipping);
+                return;
+            }
+            child = table.add(childPid, nanos, parent == null ? null : parent.job);
         }
-        Tracked parent = table.newestOrAdd(parentTgid, nanos);
         if (child == null) {
             return;
         }
-        child.forkHeard = true;
+        child.forkSeen = true;
         child.startNanos = nanos;
         child.parentPid = parentTgid;
         child.lossesAtFork = eventLosses;
         if (parent != null) {
             child.setParent(parent);
+            child.grandparentPid = parent.parentPid;
             child.parentExecsAtFork = parent.execs;
             child.command = parent.command;
             child.script = parent.script;
@@ -124,19 +157,17 @@ public final class Attributor {
         }
     }
 
-    public void exec(int tgid) {
+    public void exec(int tgid, long nanos) {
         Tracked process = table.newest(tgid);
         if (process != null) {
-            process.execs++;
-            process.forgetName();
-            namer.want(process);
+            namer.exec(process, nanos);
         }
     }
 
     public void exit(int pid, int tgid, long nanos) {
-        if (pid != tgid && !recordsNameGroups && !threadGroups.exitHeard(pid)) {
+        if (pid != tgid && !recordsNameGroups && !threadGroups.onExit(pid)) {
             threadForked(pid, tgid, nanos);
-            threadGroups.exitHeard(pid);
+            threadGroups.onExit(pid);
         }
         Tracked process = table.newest(tgid);
         if (process != null) {
@@ -148,17 +179,24 @@ public final class Attributor {
 
     public void record(int cpu, TaskstatsRecord record) {
         long nowNanos = clock.getAsLong();
-        Tracked process = recordsNameGroups ? null : threadGroups.recordHeard(record.pid());
+        Tracked process = recordsNameGroups ? null : threadGroups.onRecord(record.pid());
         int tgid = recordsNameGroups ? record.tgid() : record.pid();
         boolean leader = process == null && record.pid() == tgid;
         if (process == null) {
             process = awaitingRecord(tgid, record, nowNanos);
         }
         if (process == null) {
-            untracked++;
+            lose(tgid, record);
             return;
         }
         oneThread.set(record, leader, cpu, nowNanos);
+        EarlierProgram earlier = process.lastEarlierProgram();
+        if (earlier != null && !leader && nowNanos - record.elapsedNanos() - earlier.endNanos < 0) {
+            earlier.takePeak(oneThread);
+        }
+        if (SlurmProgram.TASK_PROLOG.is(oneThread) || SlurmProgram.TASK_EPILOG.is(oneThread)) {
+            lineage.markHook(process);
+        }
         long cpuNanos = oneThread.userNanos + oneThread.systemNanos;
         if (!leader && process.job != null && cpuNanos >= NOTABLE_THREAD_CPU_NANOS) {
             oneThread.reportedCpuNanos = cpuNanos;
@@ -167,7 +205,7 @@ public final class Attributor {
             }
         }
         process.threads.add(oneThread);
-        if (!process.forkHeard && process.parent == null) {
+        if (!process.forkSeen && process.parent == null) {
             descendFromParentId(process, nowNanos);
         }
         closeIfEnded(process);
@@ -177,22 +215,23 @@ public final class Attributor {
     public void eventsLost() {
         eventLosses++;
         wantsMembers = true;
-        table.forEach(process -> {
-            process.forgetName();
-            process.execs++;
-            namer.want(process);
-        });
+        table.forEach(namer::readAgain);
     }
 
     /** Ends a pass over the sockets; {@code caughtUp} says that it left them all empty. */
     public void endPass(boolean caughtUp) {
-        long nowNanos = clock.getAsLong();
         pass++;
         caughtUpPass += caughtUp ? 1 : 0;
+        countEnded();
+    }
+
+    /** Counts the ended processes of which nothing more is awaited. */
+    public void countEnded() {
+        long nowNanos = clock.getAsLong();
         settle();
         for (int left = closing.size(); left > 0; left--) {
             Tracked process = closing.removeFirst();
-            if (process.closingPass == pass - 1) {
+            if (process.closingPass >= pass - 1) {
                 process.closingNanos = nowNanos;
             }
             if (!process.seenGone && !seemsEnded(process)) {
@@ -209,7 +248,7 @@ public final class Attributor {
     /** Passes new members' places on to their descendants, and names those that are alive. */
     public void settle() {
         lineage.settle(clock.getAsLong());
-        namer.lookAtWaiting();
+        namer.readWaiting();
     }
 
     /** Decides on the held processes that could be an ending job's. */
@@ -229,18 +268,26 @@ public final class Attributor {
     }
 
     /** Finds what lost events and records left behind. */
-    public void sweep(ProcFiles proc) {
+    public void sweep(JobReader reader) {
+        List<ProcessRef> suspects = new ArrayList<>();
         table.forEach(process -> {
-            boolean suspect = !process.forkHeard || process.lossesAtFork != eventLosses;
-            if (suspect && !process.closing && !proc.exists(process.pid)) {
-                vanished(process);
+            if (!process.closing && (!process.forkSeen || process.lossesAtFork != eventLosses)) {
+                suspects.add(new ProcessRef(process));
             }
         });
         threadGroups.sweep();
+        Log.ifFails(
+                "looking for vanished processes",
+                reader.read(() -> suspects.stream()
+                                .filter(ref -> !proc.exists(ref.pid()))
+                                .toList())
+                        .thenAccept(gone ->
+                                gone.stream().filter(ProcessRef::isCurrent).forEach(ref -> vanished(ref.process()))));
     }
 
-    /** The figures of a process that is not counted yet; false if nothing is known of it. */
-    public boolean describe(Tracked process, ProcessFigures into) {
+    /** Gives the figures of each program of a process that is not counted yet, if anything is known of it. */
+    public void describe(Tracked process, BiConsumer<Tracked, ProcessFigures> each) {
+        ProcessFigures into = new ProcessFigures();
         if (process.job != null && process.closing && process.threads.records > 0) {
             Figures.ofExited(process, into);
             namer.nameExited(process, process.job, into);
@@ -248,9 +295,9 @@ public final class Attributor {
             Figures.ofSampled(process, process.sample, clock.getAsLong(), into);
             namer.nameSampled(process, process.sample, into);
         } else {
-            return false;
+            return;
         }
-        return true;
+        EarlierProgram.split(process, into, each);
     }
 
     /** Whether parents could not be placed, so that the jobs' cgroups should be listed. Asking clears it. */
@@ -272,37 +319,66 @@ public final class Attributor {
         return lineage.ambiguous();
     }
 
-    /** Records that found the table of processes full. */
+    /** Records that found no room in the table, and could be any job's. */
     public long untracked() {
         return untracked;
+    }
+
+    /** Records of processes past their job's share of the table. */
+    public long skipped() {
+        return skipped;
     }
 
     public int followed() {
         return table.size();
     }
 
+    private void markHook(Tracked process) {
+        lineage.markHook(process);
+    }
+
+    private void lose(int tgid, TaskstatsRecord record) {
+        Members own = table.skippedBy(tgid);
+        untracked += own == null ? 1 : 0;
+        skipped += own == null ? 0 : 1;
+        recordsMissing(own, 1);
+        if (!recordsNameGroups || record.lastOfGroup()) {
+            table.forgetSkipped(tgid);
+        }
+    }
+
+    private static void recordsMissing(@Nullable Members own, int count) {
+        for (Members job = own; job != null; job = job.outer) {
+            job.claimant.recordsMissing(count);
+        }
+    }
+
     private void threadForked(int tid, int tgid, long nanos) {
         Tracked process = table.newestOrAdd(tgid, nanos);
         if (process == null) {
+            Members skipping = recordsNameGroups ? null : table.skippedBy(tgid);
+            if (skipping != null) {
+                table.skip(tid, skipping);
+            }
             return;
         }
         process.threadsForked++;
         if (!recordsNameGroups) {
             // An old record that came before this event was taken for a process of its own.
             Tracked early = table.newest(tid);
-            boolean recordHeard = early != null && !early.forkHeard && early.threads.records > 0;
-            if (early != null && recordHeard) {
-                early.threads.leaderHeard = false;
+            boolean hasRecord = early != null && !early.forkSeen && early.threads.records > 0;
+            if (early != null && hasRecord) {
+                early.threads.hasLeader = false;
                 process.threads.add(early.threads);
                 early.threads.reset();
                 early.seenGone = true;
                 closeIfEnded(process);
             }
-            threadGroups.forked(tid, process, recordHeard);
+            threadGroups.forked(tid, process, hasRecord);
         }
     }
 
-    /** Its pid is in use again, so it has ended. Only one whose exit was heard can still have a record on its way. */
+    /** Its pid is in use again, so it has ended. Only one whose exit was seen can still have a record on its way. */
     private void superseded(Tracked process) {
         process.seenGone = true;
         startClosing(process);
@@ -315,7 +391,7 @@ public final class Attributor {
     private @Nullable Tracked awaitingRecord(int tgid, TaskstatsRecord record, long nowNanos) {
         Tracked best = table.newest(tgid);
         if (best == null) {
-            return table.add(tgid, nowNanos);
+            return table.newestOrAdd(tgid, nowNanos);
         }
         for (Tracked older = table.older(best); older != null; older = table.older(older)) {
             if (!hasAllRecords(older) && (hasAllRecords(best) || misfit(older, record) <= misfit(best, record))) {
@@ -327,9 +403,9 @@ public final class Attributor {
 
     /** Another parent counts against a process more than any difference in the length of its life. */
     private static double misfit(Tracked process, TaskstatsRecord record) {
-        boolean timed = process.forkHeard && process.exitEvents > 0;
+        boolean timed = process.forkSeen && process.exitEvents > 0;
         double gapNanos = (double) Math.abs(process.lastExitNanos - process.startNanos - record.elapsedNanos());
-        return (process.forkHeard && process.parentPid == record.ppid() ? 0 : 2)
+        return (process.forkSeen && process.parentPid == record.ppid() ? 0 : 2)
                 + (timed ? gapNanos / (gapNanos + 1e9) : 1);
     }
 
@@ -349,34 +425,35 @@ public final class Attributor {
     }
 
     private boolean seemsEnded(Tracked process) {
-        boolean allExitsHeard = process.forkHeard
+        boolean allExitsSeen = process.forkSeen
                 && process.lossesAtFork == eventLosses
                 && process.exitEvents >= process.expectedRecords();
-        return allExitsHeard || (recordsNameGroups ? process.threads.lastHeard : hasAllRecords(process));
+        return allExitsSeen || (recordsNameGroups ? process.threads.hasLast : hasAllRecords(process));
     }
 
     private boolean hasAllRecords(Tracked process) {
         ThreadTotals threads = process.threads;
         return threads.records >= process.expectedRecords()
-                && (recordsNameGroups ? threads.lastHeard : threads.leaderHeard);
+                && (recordsNameGroups ? threads.hasLast : threads.hasLeader);
     }
 
     private boolean isReady(Tracked process, long nowNanos) {
+        long waitedNanos = nowNanos - process.closingNanos;
+        if (Namer.isPending(process) && waitedNanos < MAX_CLOSING_NANOS) {
+            return false;
+        }
         boolean whole = hasAllRecords(process);
-        if (whole && process.forkHeard) {
+        if (whole && process.forkSeen) {
             return pass > process.closingPass + 1;
         }
-        long waitedNanos = nowNanos - process.closingNanos;
         boolean socketsEmptied = caughtUpPass > process.closingCaughtUpPass + 1;
         return (socketsEmptied && (whole || waitedNanos >= STRAGGLER_NANOS)) || waitedNanos >= MAX_CLOSING_NANOS;
     }
 
     private void finish(Tracked process) {
         ThreadTotals threads = process.threads;
-        if (process.job != null && process.forkHeard && threads.records < process.expectedRecords()) {
-            for (Members job = process.job; job != null; job = job.outer) {
-                job.claimant.recordsMissing(process.expectedRecords() - threads.records);
-            }
+        if (process.forkSeen && threads.records < process.expectedRecords()) {
+            recordsMissing(process.job, process.expectedRecords() - threads.records);
         }
         if (threads.records == 0) {
             table.recycle(process);
@@ -384,7 +461,7 @@ public final class Attributor {
         }
         if (process.job == null) {
             wantsMembers |=
-                    !process.forkHeard && threads.lastRecordNanos - threads.elapsedNanos - listeningSinceNanos > 0;
+                    !process.forkSeen && threads.lastRecordNanos - threads.elapsedNanos - listeningSinceNanos > 0;
             lineage.hold(process);
         } else {
             count(process);
@@ -405,7 +482,11 @@ public final class Attributor {
         for (Members job = own; own != null && job != null; job = job.outer) {
             Figures.ofExited(process, figures);
             namer.nameExited(process, own, figures);
-            job.claimant.exited(process, figures);
+            if (process.earlierPrograms.isEmpty()) {
+                job.claimant.exited(process, figures);
+            } else {
+                EarlierProgram.split(process, figures, job.claimant::exited);
+            }
         }
         table.recycle(process);
     }

@@ -10,7 +10,7 @@ public interface Claimant {
     /** Whether a scheduler gave it its CPUs, so that being the only such job there is proof enough. */
     boolean ownsItsCpus();
 
-    /** One of its processes ended. The figures lack only {@code seq}, and their start is on the monotonic clock. */
+    /** One of its processes ended; called for each program that it ran. The figures lack only {@code seq}, and their start is on the monotonic clock. */
     void exited(Tracked process, ProcessFigures figures);
 
     /** A thread that used notable CPU time ended. */
@@ -18,6 +18,9 @@ public interface Claimant {
 
     /** Records that its processes must have sent never came. */
     void recordsMissing(int count);
+
+    /** It has more processes at once than its share of the table. */
+    void tooManyProcesses();
 
     /** A process could be this job's, and nothing tells. */
     void ambiguous();

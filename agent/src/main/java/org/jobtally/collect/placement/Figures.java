@@ -10,9 +10,9 @@ final class Figures {
     static void ofExited(Tracked process, ProcessFigures figures) {
         ThreadTotals threads = process.threads;
         long elapsedNanos = threads.elapsedNanos;
-        long startNanos = process.forkHeard ? process.startNanos : threads.lastRecordNanos - elapsedNanos;
+        long startNanos = process.forkSeen ? process.startNanos : threads.lastRecordNanos - elapsedNanos;
         if (process.exitEvents >= process.expectedRecords()) {
-            if (!threads.lastHeard && threads.records > 1) {
+            if (!threads.hasLast && threads.records > 1) {
                 // Old records give each thread's own time only.
                 elapsedNanos = Math.max(elapsedNanos, process.lastExitNanos - startNanos);
             }
@@ -28,6 +28,7 @@ final class Figures {
         figures.elapsedNanos = elapsedNanos;
         figures.userNanos = threads.userNanos;
         figures.systemNanos = threads.systemNanos;
+        figures.threadCpuNanos = threads.reportedCpuNanos;
         figures.peakRssBytes = threads.peakRssBytes;
         figures.peakVmBytes = threads.peakVmBytes;
         figures.threads = threads.records;
@@ -44,7 +45,7 @@ final class Figures {
 
     /** {@code /proc} adds the I/O of reaped children to a process's own, so the five counters stay unknown. */
     static void ofSampled(Tracked process, ProcessSample sample, long nowNanos, ProcessFigures figures) {
-        long startNanos = process.forkHeard ? process.startNanos : sample.startNanos();
+        long startNanos = process.forkSeen ? process.startNanos : sample.startNanos();
         figures.step = process.step;
         figures.task = process.task;
         figures.pid = process.pid;
@@ -54,6 +55,7 @@ final class Figures {
         figures.elapsedNanos = Math.max(0, nowNanos - startNanos);
         figures.userNanos = Math.max(sample.userNanos(), process.threads.userNanos);
         figures.systemNanos = Math.max(sample.systemNanos(), process.threads.systemNanos);
+        figures.threadCpuNanos = process.threads.reportedCpuNanos;
         figures.peakRssBytes = Math.max(sample.peakRssBytes(), process.threads.peakRssBytes);
         figures.peakVmBytes = sample.peakVmBytes();
         figures.threads = Math.max(sample.threads(), process.expectedRecords());

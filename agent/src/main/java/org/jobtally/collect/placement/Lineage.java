@@ -2,9 +2,14 @@ package org.jobtally.collect.placement;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jobtally.kernel.proc.ProcFiles;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,34 +17,38 @@ import org.jspecify.annotations.Nullable;
  * An exited process that nothing places is held for a while, since its job may not be discovered yet.
  */
 final class Lineage {
-    static final long HOLD_NANOS = 2_000_000_000L;
-    static final int MAX_HELD = 8192;
+    private static final long HOLD_NANOS = 2_000_000_000L;
+    /** What descends from a step daemon is some job's, which a busy node can be slow to find. */
+    private static final long STEP_HOLD_NANOS = 30_000_000_000L;
+    /** In each of the two queues. Past it or its time, an orphan is placed by cpuset and owner, and any other dropped. */
+    private static final int MAX_HELD = 8192;
 
     private static final int MAX_DEPTH = 64;
     private static final int INIT_PID = 1;
 
     private final ProcessTable table;
     private final Namer namer;
+    private final ProcFiles proc;
     private final Consumer<Tracked> count;
-    private final List<Members> jobs = new ArrayList<>();
+    private final List<Members> jobs;
     private final ArrayDeque<Tracked> held = new ArrayDeque<>();
+    private final ArrayDeque<Tracked> heldForStep = new ArrayDeque<>();
     private boolean unsettled;
+    private long round;
     private long ambiguous;
 
     /** @param count takes a held process once it has a job */
-    Lineage(ProcessTable table, Namer namer, Consumer<Tracked> count) {
+    Lineage(ProcessTable table, Namer namer, ProcFiles proc, Consumer<Tracked> count) {
         this.table = table;
         this.namer = namer;
+        this.proc = proc;
         this.count = count;
-    }
-
-    void open(Members job) {
-        jobs.add(job);
+        this.jobs = table.jobs;
     }
 
     /** What outlives a job belongs to the job around it, or to none. */
     void close(Members job) {
-        jobs.remove(job);
+        table.close(job);
         List<Tracked> survivors = new ArrayList<>();
         job.addAllTo(survivors);
         for (Tracked process : survivors) {
@@ -65,13 +74,16 @@ final class Lineage {
         return processes;
     }
 
-    void member(Tracked process, Members job, @Nullable String step, @Nullable Integer task) {
+    void member(Tracked process, Members job, @Nullable String step, @Nullable Integer task, long nowNanos) {
         if (process.job == null || !process.job.isWithin(job)) {
             if (process.job == null || !job.isWithin(process.job)) {
                 process.step = null;
                 process.task = Tracked.NO_TASK;
             }
-            place(process, job);
+            job.add(process);
+            process.programSinceNanos = nowNanos;
+            unsettled |= process.hasChildren;
+            namer.want(process);
         }
         if (step != null && !step.equals(process.step)) {
             process.step = step;
@@ -85,8 +97,51 @@ final class Lineage {
     }
 
     void markHook(Tracked process) {
+        unsettled |= !process.underHook && process.hasChildren;
         process.underHook = true;
+    }
+
+    void markStepDaemon(Tracked process) {
+        process.isStepDaemon = true;
+        process.underStepDaemon = true;
         unsettled = true;
+    }
+
+    /** Oldest first. */
+    List<UnclaimedStep> unclaimedSteps() {
+        Map<Tracked, UnclaimedStep> steps = new HashMap<>();
+        allHeld().forEach(task -> {
+            Tracked daemon = task.parent();
+            if (daemon != null
+                    && daemon.job == null
+                    && !daemon.inTable
+                    && daemon.threads.uid == 0
+                    && SlurmProgram.STEP_DAEMON.is(daemon.threads)
+                    && !SlurmProgram.STEP_DAEMON.is(task.threads)) {
+                long endNanos = daemon.exitEvents > 0 ? daemon.lastExitNanos : daemon.threads.lastRecordNanos;
+                UnclaimedStep step = new UnclaimedStep(
+                        daemon.pid,
+                        daemon.grandparentPid,
+                        endNanos - daemon.threads.elapsedNanos,
+                        endNanos,
+                        task.threads.uid,
+                        SlurmProgram.BATCH_SCRIPT.is(task.threads));
+                // Root's children of the daemon are its helpers, unless it has no others.
+                steps.merge(daemon, step, (first, later) -> first.uid() == 0 && later.uid() != 0 ? later : first);
+            }
+        });
+        return steps.values().stream()
+                .sorted(Comparator.comparingLong(UnclaimedStep::startNanos))
+                .toList();
+    }
+
+    /** The latest process of this pid that has exited and waits for a job. */
+    @Nullable
+    Tracked findHeld(int pid) {
+        return allHeld()
+                .filter(process -> process.pid == pid)
+                .reduce((earlier, later) -> later)
+                .orElse(null);
     }
 
     /** Gives a child what it lacks of its parent's place. */
@@ -98,7 +153,7 @@ final class Lineage {
         if (child.job == null || (child.job != job && job.isWithin(child.job))) {
             job.add(child);
             unsettled |= child.hasChildren;
-            if (child.command == null && (child.execs > 0 || !child.forkHeard)) {
+            if (child.command == null && (child.execs > 0 || !child.forkSeen)) {
                 namer.want(child);
             }
         }
@@ -109,6 +164,7 @@ final class Lineage {
             }
             child.underUser |= parent.underUser;
             child.underHook |= parent.underHook;
+            child.underStepDaemon |= parent.underStepDaemon;
         }
     }
 
@@ -117,30 +173,30 @@ final class Lineage {
         if (!unsettled) {
             return;
         }
-        table.forEach(process -> inheritFromAncestors(process, nowNanos, MAX_DEPTH));
-        held.forEach(process -> inheritFromAncestors(process, nowNanos, MAX_DEPTH));
+        round++;
+        Consumer<Tracked> inherit = process -> inheritFromAncestors(process, nowNanos, MAX_DEPTH);
+        table.forEach(inherit);
+        heldForStep.forEach(inherit);
+        held.forEach(inherit);
         unsettled = false;
-        for (int left = held.size(); left > 0; left--) {
-            Tracked process = held.removeFirst();
-            if (process.job == null) {
-                held.addLast(process);
-            } else {
-                count.accept(process);
-            }
-        }
+        countPlaced(heldForStep);
+        countPlaced(held);
     }
 
     void hold(Tracked process) {
         table.remove(process);
         if (held.size() == MAX_HELD) {
-            decide(held.removeFirst());
+            release(held.removeFirst());
         }
         held.addLast(process);
     }
 
     void expire(long nowNanos) {
         while (!held.isEmpty() && nowNanos - held.getFirst().closingNanos >= HOLD_NANOS) {
-            decide(held.removeFirst());
+            release(held.removeFirst());
+        }
+        while (!heldForStep.isEmpty() && nowNanos - heldForStep.getFirst().closingNanos >= STEP_HOLD_NANOS) {
+            decide(heldForStep.removeFirst());
         }
     }
 
@@ -157,27 +213,67 @@ final class Lineage {
     }
 
     boolean holdsAny() {
-        return !held.isEmpty();
+        return !held.isEmpty() || !heldForStep.isEmpty();
     }
 
     long ambiguous() {
         return ambiguous;
     }
 
-    private void place(Tracked process, Members job) {
-        job.add(process);
-        unsettled |= process.hasChildren;
-        namer.want(process);
+    private Stream<Tracked> allHeld() {
+        return Stream.concat(heldForStep.stream(), held.stream());
+    }
+
+    private void countPlaced(ArrayDeque<Tracked> queue) {
+        for (int left = queue.size(); left > 0; left--) {
+            Tracked process = queue.removeFirst();
+            if (process.job == null) {
+                queue.addLast(process);
+            } else {
+                count.accept(process);
+            }
+        }
     }
 
     private void inheritFromAncestors(Tracked process, long nowNanos, int depth) {
         Tracked parent = process.parent();
+        if (parent == null || depth == 0 || process.settledRound == round) {
+            return;
+        }
+        process.settledRound = round;
+        inheritFromAncestors(parent, nowNanos, depth - 1);
         // What a process forked long before it was moved into a job, as an ssh session is, stays outside.
-        boolean forkedLongAgo = process.forkHeard && nowNanos - process.startNanos > HOLD_NANOS;
-        if (parent != null && depth > 0 && !forkedLongAgo) {
-            inheritFromAncestors(parent, nowNanos, depth - 1);
+        boolean forkedLongAgo = process.forkSeen && nowNanos - process.startNanos > HOLD_NANOS;
+        if (!forkedLongAgo || parent.underStepDaemon || process.job == parent.job) {
             inherit(process, parent);
         }
+    }
+
+    private void release(Tracked process) {
+        if (!descendsFromStepDaemon(process)) {
+            decide(process);
+            return;
+        }
+        if (heldForStep.size() == MAX_HELD) {
+            decide(heldForStep.removeFirst());
+        }
+        heldForStep.addLast(process);
+    }
+
+    /** A live ancestor's name is read once for each program that it runs. */
+    private boolean descendsFromStepDaemon(Tracked process) {
+        Tracked at = process;
+        for (int depth = 0; at != null && depth < MAX_DEPTH; depth++) {
+            if (!at.nameChecked && at.inTable && !at.closing) {
+                at.nameChecked = true;
+                at.underStepDaemon |= SlurmProgram.STEP_DAEMON.is(proc.name(at.pid));
+            }
+            if (at.underStepDaemon || SlurmProgram.STEP_DAEMON.is(at.threads)) {
+                return true;
+            }
+            at = at.parent();
+        }
+        return false;
     }
 
     private void decide(Tracked process) {
@@ -212,7 +308,7 @@ final class Lineage {
         Tracked at = process;
         for (int depth = 0; at != null && depth < MAX_DEPTH; depth++) {
             // The records of a live daemon's threads name init as their parent too.
-            if (!at.forkHeard && at.threads.leaderHeard && at.threads.ppid == INIT_PID) {
+            if (!at.forkSeen && at.threads.hasLeader && at.threads.ppid == INIT_PID) {
                 return at;
             }
             at = at.parent();

@@ -1,7 +1,10 @@
 package org.jobtally.collect.placement;
 
+import java.util.ArrayDeque;
+import java.util.BitSet;
 import java.util.List;
 import org.jobtally.collect.naming.Executables;
+import org.jobtally.kernel.proc.JobReader;
 import org.jspecify.annotations.Nullable;
 
 /** The processes of one job that are not counted yet. */
@@ -11,18 +14,28 @@ public final class Members {
     @Nullable
     Members outer;
 
+    final JobReader reader;
     final Executables executables = new Executables();
+    final ArrayDeque<Tracked> unnamed = new ArrayDeque<>(0);
+    /** The pids of the live processes that found no room in the table: at most 512 KiB. */
+    final BitSet skipped = new BitSet(0);
+
+    boolean naming;
+    int size;
+    int threadLinks;
 
     private @Nullable Tracked first;
     private long arrivals;
 
-    Members(Claimant claimant, @Nullable Members outer) {
+    Members(Claimant claimant, @Nullable Members outer, JobReader reader) {
         this.claimant = claimant;
         this.outer = outer;
+        this.reader = reader;
     }
 
-    public Claimant claimant() {
-        return claimant;
+    /** For all reads of the job's processes, so that a sample comes after the names that were asked for before it. */
+    public JobReader reader() {
+        return reader;
     }
 
     /** How many processes have ever joined, which tells whether an earlier look at them still covers them all. */
@@ -49,6 +62,7 @@ public final class Members {
             first.previousInJob = process;
         }
         first = process;
+        size++;
         for (Members at = this; at != null; at = at.outer) {
             at.arrivals++;
         }
@@ -63,6 +77,7 @@ public final class Members {
         if (process.nextInJob != null) {
             process.nextInJob.previousInJob = process.previousInJob;
         }
+        size--;
         process.job = null;
         process.previousInJob = null;
         process.nextInJob = null;

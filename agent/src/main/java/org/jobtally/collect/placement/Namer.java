@@ -1,59 +1,93 @@
 package org.jobtally.collect.placement;
 
+import static org.jobtally.collect.placement.SlurmProgram.STEP_DAEMON;
+import static org.jobtally.collect.placement.SlurmProgram.TASK_EPILOG;
+import static org.jobtally.collect.placement.SlurmProgram.TASK_PROLOG;
+
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jobtally.collect.naming.CommandRules;
 import org.jobtally.collect.naming.Executables;
 import org.jobtally.collect.naming.NameCache;
 import org.jobtally.collect.naming.Scripts;
+import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.kernel.proc.ProcessStatus;
 import org.jobtally.model.ProcessFigures;
+import org.jobtally.support.Log;
+import org.jspecify.annotations.Nullable;
 
-/** Gives each process of a job its command and script, by a look at those that live long enough. */
-public final class Namer {
+/**
+ * Gives each process of a job its command and script, from {@code /proc} for those that live long enough. While the job's
+ * reader hangs, they go by their exit records alone.
+ */
+final class Namer {
     private final CommandRules rules;
     private final ProcFiles proc;
-    private final Executor loop;
-    private final Executor slowReads;
+    private final LongSupplier clock;
+    private final Consumer<Tracked> hookFound;
     private final NameCache names;
     private final Executables systemInterpreters;
-    private final ArrayDeque<Tracked> waiting = new ArrayDeque<>();
-    private boolean execsHeard;
+    private final ArrayDeque<Members> waiting = new ArrayDeque<>();
+    private boolean hasEvents;
 
-    /** @param slowReads where the arguments are read, which can hang; if it refuses, the script stays unknown */
-    public Namer(
-            CommandRules rules, Executables systemInterpreters, ProcFiles proc, Executor loop, Executor slowReads) {
+    Namer(CommandRules rules, ProcFiles proc, LongSupplier clock, Consumer<Tracked> hookFound) {
         this.rules = rules;
-        this.systemInterpreters = systemInterpreters;
         this.proc = proc;
-        this.loop = loop;
-        this.slowReads = slowReads;
+        this.clock = clock;
+        this.hookFound = hookFound;
         this.names = new NameCache(rules);
+        this.systemInterpreters = Executables.ofSystemInterpreters(rules);
     }
 
-    void execsHeard(boolean heard) {
-        execsHeard = heard;
+    void listening(boolean withEvents) {
+        hasEvents = withEvents;
     }
 
     void want(Tracked process) {
-        if (!process.awaitsName && process.job != null) {
+        Members job = process.job;
+        if (!process.awaitsName && job != null) {
             process.awaitsName = true;
-            waiting.addLast(process);
+            job.unnamed.addLast(process);
+            if (!job.naming) {
+                job.naming = true;
+                waiting.addLast(job);
+            }
         }
     }
 
-    /** Looks at the waiting processes that are still alive; the others cost nothing. */
-    void lookAtWaiting() {
-        for (Tracked process = waiting.pollFirst(); process != null; process = waiting.pollFirst()) {
-            if (process.awaitsName && process.inTable && !process.closing) {
-                lookAt(process);
-            }
-            process.awaitsName = false;
+    void exec(Tracked process, long nanos) {
+        if (nanos - process.programSinceNanos >= EarlierProgram.MIN_CPU_NANOS && process.job != null) {
+            keepProgram(process, nanos);
         }
+        process.programSinceNanos = nanos;
+        process.programPeakBytes = 0;
+        process.nameChecked = false;
+        readAgain(process);
+    }
+
+    void readAgain(Tracked process) {
+        process.execs++;
+        process.forgetName();
+        want(process);
+    }
+
+    /** Starts to read the waiting processes that are still alive; the others cost nothing. */
+    void readWaiting() {
+        for (Members job = waiting.pollFirst(); job != null; job = waiting.pollFirst()) {
+            readNext(job);
+        }
+    }
+
+    /** Whether a read is under way that can still change how an ended process counts. */
+    static boolean isPending(Tracked process) {
+        Tracked parent = process.parent();
+        return process.beingRead || process.awaitsName || (parent != null && (parent.beingRead || parent.awaitsName));
     }
 
     void nameExited(Tracked process, Members job, ProcessFigures figures) {
@@ -61,7 +95,7 @@ public final class Namer {
         NameCache.Name name = names.get(threads.nameHead, threads.nameTail);
         Tracked named = process.command == null && threads.forkedWithoutExec ? unchangedParent(process) : process;
         boolean current =
-                execsHeard || threads.forkedWithoutExec || name.processName().equals(named.nameWhenRead);
+                hasEvents || threads.forkedWithoutExec || name.processName().equals(named.nameWhenRead);
         String command = current ? named.command : null;
         figures.script = command == null ? null : named.script;
         if (command == null) {
@@ -78,7 +112,7 @@ public final class Namer {
 
     void nameSampled(Tracked process, ProcessSample sample, ProcessFigures figures) {
         Tracked named = process.command == null ? unchangedParent(process) : process;
-        boolean current = execsHeard || sample.name().equals(named.nameWhenRead);
+        boolean current = hasEvents || sample.name().equals(named.nameWhenRead);
         figures.processName = sample.name();
         figures.command = current && named.command != null ? named.command : rules.ofName(sample.name());
         figures.script = current ? named.script : null;
@@ -88,48 +122,123 @@ public final class Namer {
     private static Tracked unchangedParent(Tracked process) {
         Tracked parent = process.parent();
         boolean same =
-                parent != null && process.forkHeard && process.execs == 0 && parent.execs == process.parentExecsAtFork;
+                parent != null && process.forkSeen && process.execs == 0 && parent.execs == process.parentExecsAtFork;
         return same && parent != null ? parent : process;
     }
 
-    private void lookAt(Tracked process) {
-        String executable = proc.executableName(process.pid);
-        if (executable == null) {
+    /** A task waits for its prolog as a fork of the step daemon, which is no program of the user's. */
+    private static void keepProgram(Tracked process, long nanos) {
+        Tracked named = process.command == null ? unchangedParent(process) : process;
+        if (named.command == null
+                || STEP_DAEMON.is(named.command)
+                || process.earlierPrograms.size() == EarlierProgram.MAX_PROGRAMS) {
             return;
         }
-        String command = rules.ofExecutable(executable);
-        if (!Objects.equals(command, process.command)) {
-            process.script = null;
+        EarlierProgram program = new EarlierProgram(process, named.command, named.script, nanos);
+        if (!process.threads.hasLeader) {
+            program.takePeak(process.threads);
         }
-        process.command = command;
-        process.nameWhenRead = execsHeard ? null : proc.name(process.pid);
-        process.underUser = process.underUser || proc.isUnprivileged(process.pid);
-        if (command != null && process.script == null && Scripts.isInterpreter(command)) {
-            readScript(process, command);
+        process.earlierPrograms = new ArrayList<>(process.earlierPrograms);
+        process.earlierPrograms.add(program);
+    }
+
+    private void readNext(Members job) {
+        List<Lookup> batch = null;
+        while (!job.unnamed.isEmpty() && (batch == null || batch.size() < JobReader.PROCESSES_A_READ)) {
+            Tracked process = job.unnamed.removeFirst();
+            boolean wanted = process.awaitsName && process.inTable && !process.closing;
+            process.awaitsName = false;
+            if (wanted && process.job == job) {
+                batch = batch == null ? new ArrayList<>() : batch;
+                batch.add(new Lookup(process));
+            } else if (wanted) {
+                want(process);
+            }
+        }
+        job.naming = batch != null;
+        if (batch != null) {
+            read(job, batch);
         }
     }
 
-    private void readScript(Tracked process, String command) {
-        int pid = process.pid;
-        int serial = process.serial;
-        int execs = process.execs;
-        try {
-            slowReads.execute(() -> {
+    private void read(Members job, List<Lookup> batch) {
+        var read = job.reader.read(() -> {
+            batch.forEach(Lookup::read);
+            return batch;
+        });
+        Log.ifFails("naming processes", read.handle((unused, failure) -> {
+            batch.forEach(lookup -> lookup.finish(failure == null));
+            if (failure == null) {
+                readNext(job);
+            } else {
+                job.unnamed.forEach(process -> process.awaitsName = false);
+                job.unnamed.clear();
+                job.naming = false;
+            }
+            return batch;
+        }));
+    }
+
+    /** One process's reading. Only {@link #read} runs off the loop. */
+    private final class Lookup {
+        private final ProcessRef ref;
+        private final int execs;
+        private final @Nullable String commandWithScript;
+        private final @Nullable EarlierProgram replaced;
+        private @Nullable String executable;
+        private @Nullable String command;
+        private @Nullable String script;
+        private @Nullable String name;
+        private @Nullable ProcessStatus status;
+        private @Nullable ProcessSample sample;
+
+        Lookup(Tracked process) {
+            EarlierProgram last = process.lastEarlierProgram();
+            ref = new ProcessRef(process);
+            execs = process.execs;
+            commandWithScript = process.script == null ? null : process.command;
+            replaced = last != null && last.takeUnread() ? last : null;
+            process.beingRead = true;
+            process.underUser = process.underUser || proc.isUnprivileged(process.pid);
+        }
+
+        void read() {
+            int pid = ref.pid();
+            sample = replaced == null ? null : proc.sample(pid);
+            executable = proc.executableName(pid);
+            command = executable == null ? null : rules.ofExecutable(executable);
+            name = hasEvents ? null : proc.name(pid);
+            if (command != null && !command.equals(commandWithScript) && Scripts.isInterpreter(command)) {
                 List<String> arguments = proc.arguments(pid);
+                status = proc.status(pid);
                 // After another exec these would be another program's arguments, and no script's name.
-                String executable = proc.executableName(pid);
-                boolean same = executable != null && command.equals(rules.ofExecutable(executable));
-                String script = same ? Scripts.find(command, arguments) : null;
-                if (script != null) {
-                    loop.execute(() -> {
-                        if (process.serial == serial && process.execs == execs) {
-                            process.script = script;
-                        }
-                    });
-                }
-            });
-        } catch (RejectedExecutionException busy) {
-            return;
+                script = Objects.equals(executable, proc.executableName(pid)) ? Scripts.find(command, arguments) : null;
+            }
+        }
+
+        void finish(boolean read) {
+            Tracked process = ref.process();
+            if (!ref.isCurrent()) {
+                return;
+            }
+            process.beingRead = false;
+            if (read && replaced != null && sample != null) {
+                replaced.readAfter(sample, clock.getAsLong());
+            }
+            if (!read || executable == null || process.execs != execs) {
+                return;
+            }
+            if (sample != null) {
+                process.sampled(sample);
+            }
+            Long peakBytes = status == null ? null : status.bytes("VmHWM");
+            process.programPeakBytes = Math.max(process.programPeakBytes, peakBytes == null ? 0 : peakBytes);
+            process.script = Objects.equals(command, commandWithScript) ? process.script : script;
+            process.command = command;
+            process.nameWhenRead = name;
+            if (TASK_PROLOG.is(script) || TASK_EPILOG.is(script)) {
+                hookFound.accept(process);
+            }
         }
     }
 }

@@ -1,19 +1,40 @@
 package org.jobtally.collect.placement;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The processes being followed, by pid. While a backlog is read, a pid can stand for several, the newest first. */
+/**
+ * The processes being followed, by pid. While a backlog is read, a pid can stand for several, the newest first.
+ *
+ * <p>A job, or all that is outside jobs, may take a place only while it has less than four times the free ones. So one
+ * job gets 160,000, which leaves 32,000 for a second as large. Its further processes are skipped: the job is incomplete,
+ * and their records count as lost.
+ */
 final class ProcessTable {
-    static final int MAX_PROCESSES = 200_000;
-
+    private static final int MAX_PROCESSES = 200_000;
+    private static final int SHARE_PER_FREE_PLACE = 4;
     private static final int BUCKETS = 1 << 14;
+    /** Entries kept for reuse, about 6 MiB. The others are freed. */
     private static final int MAX_SPARE = 16_384;
 
+    final List<Members> jobs = new ArrayList<>();
+
+    private final List<Members> overflowing = new ArrayList<>();
     private final @Nullable Tracked[] buckets = new Tracked[BUCKETS];
     private final ArrayDeque<Tracked> spare = new ArrayDeque<>();
     private int size;
+
+    static boolean isWithinShare(int own, int free) {
+        return own < SHARE_PER_FREE_PLACE * free;
+    }
+
+    void close(Members job) {
+        jobs.remove(job);
+        overflowing.remove(job);
+    }
 
     @Nullable
     Tracked newest(int pid) {
@@ -26,12 +47,17 @@ final class ProcessTable {
         return firstWith(process.pid, process.nextInTable);
     }
 
-    /** Null if the table is full. */
+    /** Null if the job that the process is to join, or else the rest of the node, has used up its share. */
     @Nullable
-    Tracked add(int pid, long nowNanos) {
-        if (size == MAX_PROCESSES) {
+    Tracked add(int pid, long nowNanos, @Nullable Members job) {
+        int free = MAX_PROCESSES - size;
+        if (!isWithinShare(size, free) && !isWithinShare(job == null ? outsideJobs() : job.size, free)) {
+            if (job != null) {
+                skip(pid, job);
+            }
             return null;
         }
+        forgetSkipped(pid);
         Tracked process = spare.isEmpty() ? new Tracked() : spare.removeLast();
         process.reset(pid, nowNanos);
         process.inTable = true;
@@ -41,10 +67,40 @@ final class ProcessTable {
         return process;
     }
 
+    /** Null also for a skipped process. */
     @Nullable
     Tracked newestOrAdd(int pid, long nowNanos) {
         Tracked known = newest(pid);
-        return known != null ? known : add(pid, nowNanos);
+        return known != null || skippedBy(pid) != null ? known : add(pid, nowNanos, null);
+    }
+
+    /** Notes a pid as the job's, so that neither it nor its descendants use up the share of the rest of the node. */
+    void skip(int pid, Members job) {
+        forgetSkipped(pid);
+        if (!overflowing.contains(job)) {
+            overflowing.add(job);
+            for (Members at = job; at != null; at = at.outer) {
+                at.claimant.tooManyProcesses();
+            }
+        }
+        job.skipped.set(pid);
+    }
+
+    @Nullable
+    Members skippedBy(int pid) {
+        for (int i = 0; i < overflowing.size(); i++) {
+            if (overflowing.get(i).skipped.get(pid)) {
+                return overflowing.get(i);
+            }
+        }
+        return null;
+    }
+
+    void forgetSkipped(int pid) {
+        Members job = skippedBy(pid);
+        if (job != null) {
+            job.skipped.clear(pid);
+        }
     }
 
     /** Frees the pid. The entry stays valid, as a parent too, until {@link #recycle}. */
@@ -74,6 +130,7 @@ final class ProcessTable {
         }
         process.serial++;
         process.parent = null;
+        process.earlierPrograms = List.of();
         process.awaitsName = false;
         if (spare.size() < MAX_SPARE) {
             spare.addLast(process);
@@ -94,6 +151,14 @@ final class ProcessTable {
 
     int size() {
         return size;
+    }
+
+    private int outsideJobs() {
+        int outside = size;
+        for (int i = 0; i < jobs.size(); i++) {
+            outside -= jobs.get(i).size;
+        }
+        return outside;
     }
 
     private static @Nullable Tracked firstWith(int pid, @Nullable Tracked from) {

@@ -5,8 +5,8 @@ import org.jobtally.netlink.TaskstatsRecord;
 /** The exit records of one process's threads, folded: counters are summed, and sizes taken once. */
 final class ThreadTotals {
     int records;
-    boolean leaderHeard;
-    boolean lastHeard;
+    boolean hasLeader;
+    boolean hasLast;
     int cpu;
     int ppid;
     long uid;
@@ -24,6 +24,7 @@ final class ThreadTotals {
     long reportedCpuNanos;
     long peakRssBytes;
     long peakVmBytes;
+    double meanRssBytes;
     long readBytes;
     long writeBytes;
     long majorFaults;
@@ -32,8 +33,8 @@ final class ThreadTotals {
 
     void reset() {
         records = 0;
-        leaderHeard = false;
-        lastHeard = false;
+        hasLeader = false;
+        hasLast = false;
         waitStatus = 0;
         forkedWithoutExec = false;
         exeDevice = 0;
@@ -54,8 +55,8 @@ final class ThreadTotals {
     /** Makes these the totals of one record. */
     void set(TaskstatsRecord record, boolean leader, int onCpu, long nowNanos) {
         records = 1;
-        leaderHeard = leader;
-        lastHeard = record.hasThreadGroup() && record.lastOfGroup();
+        hasLeader = leader;
+        hasLast = record.hasThreadGroup() && record.lastOfGroup();
         cpu = onCpu;
         ppid = record.ppid();
         uid = record.uid();
@@ -73,6 +74,7 @@ final class ThreadTotals {
         reportedCpuNanos = 0;
         peakRssBytes = record.peakRssBytes();
         peakVmBytes = record.peakVmBytes();
+        meanRssBytes = record.meanRssBytes();
         readBytes = record.readBytes();
         writeBytes = record.writeBytes();
         majorFaults = record.majorFaults();
@@ -82,13 +84,14 @@ final class ThreadTotals {
 
     void add(ThreadTotals other) {
         // A worker that execs takes over the leader's pid and start, so of two leaders the longer-lived is the later.
-        if (records == 0 || (other.leaderHeard && (!leaderHeard || other.leaderElapsedNanos >= leaderElapsedNanos))) {
+        if (records == 0 || (other.hasLeader && (!hasLeader || other.leaderElapsedNanos >= leaderElapsedNanos))) {
             nameHead = other.nameHead;
             nameTail = other.nameTail;
             leaderElapsedNanos = other.leaderElapsedNanos;
             forkedWithoutExec = other.forkedWithoutExec;
+            meanRssBytes = other.meanRssBytes;
         }
-        if (!lastHeard) {
+        if (!hasLast) {
             cpu = other.cpu;
             ppid = other.ppid;
             uid = other.uid;
@@ -96,12 +99,12 @@ final class ThreadTotals {
             exeInode = other.exeInode;
         }
         // Older kernels put the exit code on the leader alone.
-        if (other.waitStatus != 0 && (waitStatus == 0 || other.lastHeard)) {
+        if (other.waitStatus != 0 && (waitStatus == 0 || other.hasLast)) {
             waitStatus = other.waitStatus;
         }
         records += other.records;
-        leaderHeard |= other.leaderHeard;
-        lastHeard |= other.lastHeard;
+        hasLeader |= other.hasLeader;
+        hasLast |= other.hasLast;
         elapsedNanos = Math.max(elapsedNanos, other.elapsedNanos);
         lastRecordNanos = other.lastRecordNanos;
         userNanos += other.userNanos;

@@ -1,9 +1,10 @@
 package org.jobtally.collect.placement;
 
+import java.util.List;
 import org.jobtally.kernel.proc.ProcessSample;
 import org.jspecify.annotations.Nullable;
 
-/** One process from the first that is heard of it until it is counted. It is reused; {@link #serial} tells when. */
+/** One process from its first event until it is counted. It is reused; {@link #serial} tells when. */
 public final class Tracked {
     static final int NO_TASK = -1;
 
@@ -12,13 +13,14 @@ public final class Tracked {
     /** When this entry was made. A fork event from before then is this process's own; a later one reuses its pid. */
     long knownSinceNanos;
 
-    boolean forkHeard;
+    boolean forkSeen;
     long startNanos;
 
     @Nullable
     Tracked parent;
 
     int parentPid;
+    int grandparentPid;
     int parentSerial;
     boolean hasChildren;
 
@@ -33,6 +35,16 @@ public final class Tracked {
     boolean underUser;
 
     boolean underHook;
+    /** It is a step daemon, or descends from one. */
+    boolean underStepDaemon;
+
+    /** For a step daemon that a job has claimed: the end of its first task to end. */
+    @Nullable
+    Long firstTaskEndNanos;
+
+    boolean isStepDaemon;
+    boolean nameChecked;
+    long settledRound;
 
     /** The command by its executable, once that is known. */
     @Nullable
@@ -40,13 +52,19 @@ public final class Tracked {
 
     @Nullable
     String script;
-    /** The kernel's name when the executable was read; kept only where exec events are not heard. */
+    /** The kernel's name when the executable was read; kept only where there are no exec events. */
     @Nullable
     String nameWhenRead;
 
     int execs;
     int parentExecsAtFork;
     boolean awaitsName;
+    boolean beingRead;
+    /** Since when it has run its present program in its job, and the largest RSS read of that. */
+    long programSinceNanos;
+
+    long programPeakBytes;
+    List<EarlierProgram> earlierPrograms = List.of();
 
     final ThreadTotals threads = new ThreadTotals();
     int threadsForked;
@@ -76,15 +94,25 @@ public final class Tracked {
     void reset(int newPid, long nowNanos) {
         pid = newPid;
         knownSinceNanos = nowNanos;
-        forkHeard = false;
+        forkSeen = false;
         hasChildren = false;
         step = null;
         task = NO_TASK;
         underUser = false;
         underHook = false;
+        underStepDaemon = false;
+        isStepDaemon = false;
+        firstTaskEndNanos = null;
+        parentPid = 0;
+        grandparentPid = 0;
+        nameChecked = false;
         forgetName();
         execs = 0;
         awaitsName = false;
+        beingRead = false;
+        programSinceNanos = nowNanos;
+        programPeakBytes = 0;
+        earlierPrograms = List.of();
         threads.reset();
         threadsForked = 0;
         exitEvents = 0;
@@ -115,16 +143,21 @@ public final class Tracked {
         return 1 + threadsForked;
     }
 
-    public int serial() {
-        return serial;
+    /** The program that its latest exec replaced, if that is kept apart. */
+    @Nullable
+    EarlierProgram lastEarlierProgram() {
+        return earlierPrograms.isEmpty() ? null : earlierPrograms.get(earlierPrograms.size() - 1);
     }
 
-    public int pid() {
-        return pid;
-    }
-
-    public @Nullable String step() {
-        return step;
+    /** Whether it is one of its step's tasks, which a step daemon starts together, and before any epilog. */
+    public boolean endAsTask(long fromNanos, long toNanos) {
+        Tracked daemon = parent();
+        if (daemon == null || !daemon.isStepDaemon) {
+            return false;
+        }
+        Long firstEndNanos = daemon.firstTaskEndNanos;
+        daemon.firstTaskEndNanos = firstEndNanos == null ? toNanos : Math.min(firstEndNanos, toNanos);
+        return firstEndNanos == null || fromNanos < firstEndNanos;
     }
 
     public @Nullable Integer task() {
@@ -144,8 +177,8 @@ public final class Tracked {
         return closing;
     }
 
-    public boolean forkHeard() {
-        return forkHeard;
+    public boolean forkSeen() {
+        return forkSeen;
     }
 
     public @Nullable ProcessSample sample() {
@@ -154,11 +187,7 @@ public final class Tracked {
 
     public void sampled(ProcessSample latest) {
         sample = latest;
+        programPeakBytes = Math.max(programPeakBytes, latest.peakRssBytes());
         underUser |= latest.uid() != 0;
-    }
-
-    /** The CPU time of threads that were already reported one by one. */
-    public long reportedThreadCpuNanos() {
-        return threads.reportedCpuNanos;
     }
 }

@@ -33,7 +33,7 @@ public final class KernelListener implements AutoCloseable {
         this.proof = proof;
     }
 
-    /** Blocks until a record of our own has arrived. Every exit after it returns is heard or counted as lost. */
+    /** Blocks until a record of our own has arrived. Every exit after it returns is read or counted as lost. */
     public static KernelListener start(KernelLoop loop, KernelEvents events) throws Refusal {
         Machine machine = Machine.read();
         return start(loop, events, KernelProof.obtain(machine), SocketPlan.of(machine));
@@ -89,7 +89,7 @@ public final class KernelListener implements AutoCloseable {
         if (closed || watch == null) {
             return;
         }
-        // Whatever is thrown, the next batch is planned: a paused listener with no timer would be deaf for good.
+        // Whatever is thrown, the next batch is planned: a paused listener with no timer would never read again.
         Batch batch = Batch.CAUGHT_UP;
         try {
             batch = read();
@@ -118,7 +118,7 @@ public final class KernelListener implements AutoCloseable {
         try {
             return sockets.readBatch();
         } catch (IOException | RuntimeException e) {
-            Log.warn("reading the kernel's events failed: " + e);
+            Log.error("reading the kernel's events failed", e);
             return Batch.CAUGHT_UP;
         }
     }

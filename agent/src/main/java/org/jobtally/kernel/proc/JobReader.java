@@ -20,6 +20,9 @@ public final class JobReader {
     /** For each read, from when it is handed to the threads. A long task is to be cut into several reads. */
     public static final Duration DEADLINE = Duration.ofSeconds(3);
 
+    /** About 10 ms of work. */
+    public static final int PROCESSES_A_READ = 256;
+
     /** Above the ranks of one job on one node, each of which may ask at once. */
     static final int MAX_WAITING = 4096;
 

@@ -24,7 +24,7 @@ public final class ProcessStatus {
     /** Null for the empty or torn text of a process that is gone. */
     public static @Nullable ProcessStatus parse(String text) {
         try {
-            return new ProcessStatus(text);
+            return text.isEmpty() ? null : new ProcessStatus(text);
         } catch (NumberFormatException | IndexOutOfBoundsException torn) {
             return null;
         }

@@ -15,8 +15,8 @@ import java.util.concurrent.TimeUnit;
  */
 public final class ReaderThreads implements Executor {
     private static final int THREADS = 2;
-    /** Enough for every job of a large node to hang on the same file server. */
-    private static final int MAX_THREADS = 2048;
+    /** Half of the unit's TasksMax. With this many reads hanging, all others miss their deadline. */
+    private static final int MAX_THREADS = 256;
 
     private static final long SLOW_NANOS = 100_000_000;
     private static final long IDLE_SECONDS = 60;

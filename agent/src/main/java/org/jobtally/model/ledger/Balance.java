@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The waste arithmetic. Each bucket's time is of three kinds: some command works, only launchers run, or nothing does.
  * In each kind the memory used is the larger of the live processes' peaks and the cgroup's need, capped at the job's
- * peak, and the rest of the request is waste.
+ * peak, and the rest of the request is waste. Time for which the job was suspended is charged to nobody.
  */
 public final class Balance {
     private static final int TIMELINE_COMMANDS = 12;
@@ -103,8 +103,9 @@ public final class Balance {
 
     private void settle(int bucket) {
         double length = buckets.lengthNanos(bucket);
-        workers.load(bucket, length);
-        launchers.load(bucket, length);
+        double unsuspended = Math.max(0, 1 - ledger.suspensions.nanos().get(bucket) / length);
+        workers.load(bucket, length, unsuspended);
+        launchers.load(bucket, length, unsuspended);
         double workNanos = Math.min(Math.min(length, ledger.work.nanos().get(bucket)), workers.activeSum);
         double anyNanos =
                 Math.max(workNanos, Math.min(length, ledger.any.nanos().get(bucket)));
@@ -119,9 +120,9 @@ public final class Balance {
         double usedIdle = Math.min(peakBytes, need);
 
         usedByteNanos[bucket] = usedAtWork * workNanos + usedAtLaunch * launchNanos + usedIdle * idleNanos;
-        workers.charge(workNanos, Math.max(0, requestedBytes - usedAtWork));
-        launchers.charge(launchNanos, Math.max(0, requestedBytes - usedAtLaunch));
-        idleByteNanos += idleNanos * Math.max(0, requestedBytes - usedIdle);
+        workers.charge(workNanos, unsuspended * Math.max(0, requestedBytes - usedAtWork));
+        launchers.charge(launchNanos, unsuspended * Math.max(0, requestedBytes - usedAtLaunch));
+        idleByteNanos += idleNanos * unsuspended * Math.max(0, requestedBytes - usedIdle);
     }
 
     /** The commands that share one kind of time. */
@@ -148,13 +149,13 @@ public final class Balance {
             weights = new double[commands.size()];
         }
 
-        void load(int bucket, double length) {
+        void load(int bucket, double length, double unsuspended) {
             activeSum = 0;
             rssSum = 0;
             for (int i = 0; i < weights.length; i++) {
                 CommandTally command = commands.get(i);
                 activeNanos[i] = Math.min(length, command.active.nanos().get(bucket));
-                activeNanosInAll[i] += activeNanos[i];
+                activeNanosInAll[i] += activeNanos[i] * unsuspended;
                 activeSum += activeNanos[i];
                 rssSum += command.rssByteNanos.get(bucket);
                 // One byte more, so that a process with no known size still takes the time in which it ran alone.

@@ -48,7 +48,10 @@ final class CommandTally {
 
     void add(ProcessFigures process, long fromNanos, long toNanos, long bucketNanos) {
         sums.add(process);
-        scripts.add(process.script, process);
+        Sums script = scripts.getOrAdd(process.script);
+        if (script != null) {
+            script.add(process);
+        }
         peaks[band(process.peakRssBytes)]++;
         rssByteNanos.add(fromNanos, toNanos, bucketNanos, (double) process.peakRssBytes);
         active.add(fromNanos, toNanos, bucketNanos);

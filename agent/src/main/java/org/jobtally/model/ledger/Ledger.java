@@ -13,13 +13,19 @@ import org.jspecify.annotations.Nullable;
 
 /** One job's processes and readings on one node, in bounded memory. Times are nanoseconds from the job's start. */
 public final class Ledger {
+    /** The step that adds up those past the scheduler's bound. */
+    public static final String OTHER_STEPS = "other";
+
+    /** Further commands add up as "other". */
     static final int MAX_COMMANDS = 200;
     /** Kept back for large or long processes, so that a storm of names cannot push the real work into "other". */
     static final int RESERVED_COMMANDS = 50;
 
     private static final long NOTABLE_RSS_BYTES = 64 * Sizes.MIB;
     private static final long NOTABLE_NANOS = 1_000_000_000;
-    private static final int MAX_STEPS = 4096;
+    /** Above the ended steps that keep their names and those that can run at once. */
+    private static final int MAX_STEPS = 8192;
+
     private static final long FIRST_BUCKET_NANOS = 1_000_000;
 
     /** The stored form, part of a checkpoint. */
@@ -33,7 +39,8 @@ public final class Ledger {
             Series.Saved workNanos,
             Series.Saved needByteNanos,
             CpuLoad.Saved cpu,
-            @Nullable OomVictim largestKilled) {}
+            @Nullable OomVictim largestKilled,
+            Suspensions.@Nullable Saved suspensions) {}
 
     public record StepTotal(long processes, long cpuNanos, long peakRssBytes) {}
 
@@ -45,6 +52,7 @@ public final class Ledger {
     final Coverage work;
     final Series needByteNanos;
     final CpuLoad cpu;
+    final Suspensions suspensions = new Suspensions();
 
     private final Set<String> launchers;
     private final NamedSums steps = new NamedSums(MAX_STEPS);
@@ -83,9 +91,12 @@ public final class Ledger {
         extendTo(to);
         CommandTally command = tallyFor(process);
         command.add(process, from, to, bucketNanos);
-        total.add(process);
-        steps.add(process.step, process);
         tasks.add(process);
+        total.addOnce(process);
+        Sums step = steps.getOrAdd(process.step);
+        if (step != null) {
+            step.addOnce(process);
+        }
         any.add(from, to, bucketNanos);
         if (!command.launcher) {
             work.add(from, to, bucketNanos);
@@ -124,6 +135,24 @@ public final class Ledger {
         cpu.read(nanos, cpuNanos, bucketNanos);
     }
 
+    /** Says whether the job is suspended from this moment on, and returns whether that is a change. */
+    public boolean suspended(long nanos, boolean suspended) {
+        if (suspended == suspensions.isOpen()) {
+            return false;
+        }
+        extendTo(nanos);
+        suspensions.set(nanos, suspended, bucketNanos);
+        return true;
+    }
+
+    public boolean hasRoomForStep() {
+        return steps.hasRoom();
+    }
+
+    public void foldStepsBut(Set<String> kept) {
+        steps.foldBut(kept, OTHER_STEPS);
+    }
+
     /** Stops keeping what only {@link #concurrentPeakBytes} needs, since a cgroup gives the peak. */
     public void forgetConcurrentPeak() {
         concurrent = null;
@@ -138,7 +167,7 @@ public final class Ledger {
         return unread.peakBytes(lastNeedNanos, bucketNanos);
     }
 
-    /** The latest moment heard of. */
+    /** The latest moment that it holds. */
     public long endNanos() {
         return endNanos;
     }
@@ -172,9 +201,10 @@ public final class Ledger {
         return sums == null ? null : new StepTotal(sums.processes, sums.cpuNanos, sums.peakRssBytes);
     }
 
-    /** Draws the balance at a moment, or at the last one heard of if that is later. Waste needs both sizes. */
+    /** Draws the balance at a moment, or at the latest that it holds if that is later. Waste needs both sizes. */
     public Balance balance(long nanos, @Nullable Long requestedBytes, @Nullable Long peakBytes) {
         readNeed(Math.max(nanos, endNanos), lastNeedBytes);
+        suspensions.set(endNanos, suspensions.isOpen(), bucketNanos);
         return new Balance(this, new Buckets(bucketNanos, endNanos), requestedBytes, peakBytes);
     }
 
@@ -187,6 +217,7 @@ public final class Ledger {
         copy.steps.restore(steps.save());
         tasks.copyTo(copy.tasks);
         copy.concurrent = concurrent == null ? null : concurrent.copy();
+        copy.suspensions.restore(suspensions.save());
         copy.largestKilled = largestKilled;
         copy.bucketNanos = bucketNanos;
         copy.endNanos = endNanos;
@@ -206,7 +237,8 @@ public final class Ledger {
                 work.nanos().save(),
                 needByteNanos.save(),
                 cpu.save(),
-                largestKilled);
+                largestKilled,
+                suspensions.save());
     }
 
     /** Throws {@link IllegalArgumentException} for a form that {@link #save} cannot have made. */
@@ -226,6 +258,7 @@ public final class Ledger {
         }
         ledger.steps.restore(saved.steps());
         ledger.tasks.stop();
+        ledger.suspensions.restore(saved.suspensions());
         ledger.largestKilled = saved.largestKilled();
         ledger.bucketNanos = saved.bucketNanos();
         ledger.endNanos = saved.endNanos();
@@ -260,6 +293,7 @@ public final class Ledger {
             any.nanos().halve();
             work.nanos().halve();
             needByteNanos.halve();
+            suspensions.nanos().halve();
             cpu.ofThreads.halve();
             cpu.ofCgroup.halve();
             if (concurrent != null) {

@@ -2,9 +2,10 @@ package org.jobtally.model.ledger;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import org.jobtally.model.ProcessFigures;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Totals by name, for a bounded number of names. Later names are not counted here. */
@@ -16,19 +17,29 @@ final class NamedSums {
         this.maxNames = maxNames;
     }
 
-    void add(@Nullable String name, ProcessFigures process) {
+    /** Null for no name, or one past the bound. */
+    @Nullable
+    Sums getOrAdd(@Nullable String name) {
         if (name == null) {
-            return;
+            return null;
         }
-        Sums sums = byName.get(name);
-        if (sums == null) {
-            if (byName.size() >= maxNames) {
-                return;
+        return hasRoom() ? byName.computeIfAbsent(name, unused -> new Sums()) : byName.get(name);
+    }
+
+    boolean hasRoom() {
+        return byName.size() < maxNames;
+    }
+
+    /** Adds up all but some names under one. */
+    void foldBut(Set<String> kept, String into) {
+        Sums folded = byName.computeIfAbsent(into, unused -> new Sums());
+        for (Iterator<Map.Entry<String, Sums>> all = byName.entrySet().iterator(); all.hasNext(); ) {
+            Map.Entry<String, Sums> entry = all.next();
+            if (!kept.contains(entry.getKey()) && !entry.getKey().equals(into)) {
+                folded.addStep(entry.getValue());
+                all.remove();
             }
-            sums = new Sums();
-            byName.put(name, sums);
         }
-        sums.add(process);
     }
 
     @Nullable

@@ -48,6 +48,19 @@ final class Sums {
         }
     }
 
+    /** For totals in which a process counts once, however many programs it ran. */
+    void addOnce(ProcessFigures process) {
+        add(process);
+        processes -= process.replaced ? 1 : 0;
+    }
+
+    /** Only what a step shows. */
+    void addStep(Sums other) {
+        processes += other.processes;
+        cpuNanos += other.cpuNanos;
+        peakRssBytes = Math.max(peakRssBytes, other.peakRssBytes);
+    }
+
     Usage usage() {
         return activity()
                 .usage()

@@ -24,6 +24,9 @@ public final class FakeThread {
     public long queuedNanos;
     public long userMicros;
     public long systemMicros;
+    /** Resident memory, summed over the user and system time. */
+    public long rssMibMicros;
+
     public long peakRssKib;
     public long peakVmKib;
     public long readBytes;

@@ -43,7 +43,8 @@ final class TaskstatsStruct {
         unread(1); // ac_btime
         out.putLong(t.elapsedMicros).putLong(t.userMicros).putLong(t.systemMicros);
         out.putLong(t.minorFaults).putLong(t.majorFaults);
-        unread(2); // coremem, virtmem
+        out.putLong(t.rssMibMicros);
+        unread(1); // virtmem
         out.putLong(t.peakRssKib).putLong(t.peakVmKib);
         unread(4); // characters and system calls, read and written
         out.putLong(t.readBytes).putLong(t.writeBytes);

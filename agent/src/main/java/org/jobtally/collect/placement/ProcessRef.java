@@ -1,0 +1,12 @@
+package org.jobtally.collect.placement;
+
+/** A process across a read off the loop, during which it may be counted and its entry reused. */
+public record ProcessRef(Tracked process, int serial, int pid) {
+    public ProcessRef(Tracked process) {
+        this(process, process.serial, process.pid);
+    }
+
+    public boolean isCurrent() {
+        return process.serial == serial;
+    }
+}
