@@ -206,7 +206,10 @@ class RecorderTest {
     void aJobIsFoundWhileItsEndWaitsForTheOwnersName() throws Exception {
         Path gate = Files.createFile(state.resolve("gate"));
         try (RecordingNode node = new RecordingNode(state, "boot", "while [ -e '" + gate + "' ]; do sleep 0.1; done")) {
-            node.finishAsNewOwner(node.start("7", "a"));
+            TrackedJob job = node.start("7", "a");
+            assertThat(Found.in(node.recorder.source(), "7").ids()).isEmpty();
+
+            node.finishAsNewOwner(job);
 
             assertThat(Found.in(node.recorder.source(), "7").ids()).containsExactly("7");
         }
