@@ -16,7 +16,7 @@
     <dependency>
       <groupId>com.github.jnr</groupId>
       <artifactId>jnr-ffi</artifactId>
-      <version>2.3.7</version>
+      <version>${jnr-ffi.version}</version>
     </dependency>
     <dependency>
       <groupId>com.code-intelligence</groupId>
