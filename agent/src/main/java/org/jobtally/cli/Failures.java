@@ -13,7 +13,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** Turns whatever stops a command into one line on stderr and an exit code. */
+/** Turns whatever stops a command into one line on stderr and an exit code; only a bug adds its stack trace. */
 final class Failures implements IParameterExceptionHandler, IExecutionExceptionHandler {
     @Override
     public int handleParseException(ParameterException e, String[] args) {
@@ -25,7 +25,11 @@ final class Failures implements IParameterExceptionHandler, IExecutionExceptionH
         if (e instanceof CommandFailure failure) {
             return fail(e.getMessage(), failure.exitCode());
         }
-        return e instanceof ConfigException ? fail(e.getMessage(), 2) : fail(e.toString(), 1);
+        if (e instanceof ConfigException) {
+            return fail(e.getMessage(), 2);
+        }
+        Log.error(command.getCommandName() + " failed", e);
+        return 1;
     }
 
     private static String explain(ParameterException e) {

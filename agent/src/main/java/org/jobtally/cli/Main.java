@@ -15,6 +15,10 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
+            Log.error("the thread " + thread.getName() + " failed", failure);
+            Log.flush();
+        });
         if (args.length > 0 && args[0].equals("run")) {
             JobRun.warmUp();
         }

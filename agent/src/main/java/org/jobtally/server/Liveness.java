@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code /healthz}: whether the kernel loop still turns. However many ask, it is tried at most once a second. */
 final class Liveness {
-    private static final long PATIENCE_SECONDS = 5;
+    private static final long TIMEOUT_SECONDS = 5;
 
     private final Executor loop;
     private @Nullable CompletableFuture<Response> turned;
@@ -23,7 +23,7 @@ final class Liveness {
             askedNanos = System.nanoTime();
             turned = CompletableFuture.supplyAsync(() -> Response.text("ok\n"), loop);
         }
-        long leftNanos = askedNanos + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS) - System.nanoTime();
+        long leftNanos = askedNanos + TimeUnit.SECONDS.toNanos(TIMEOUT_SECONDS) - System.nanoTime();
         Response stuck = Response.text(503, "the kernel loop is stuck\n");
         if (leftNanos <= 0) {
             return turned.getNow(stuck).now();

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class ServiceNotifier {
     private final @Nullable String address;
     private final long watchdogMicros;
-    private final WorkerPool lane = new WorkerPool("notify", 1, 4);
+    private final WorkerPool sender = new WorkerPool("notify", 1, 4);
 
     ServiceNotifier(Map<String, String> environment, long pid) {
         String socket = environment.getOrDefault("NOTIFY_SOCKET", "");
@@ -40,8 +40,12 @@ final class ServiceNotifier {
     @SuppressWarnings("FutureReturnValueIgnored") // It runs until the loop is closed.
     void feedWatchdog(ScheduledExecutorService firstLoop, Executor secondLoop) {
         if (watchdogMicros > 0) {
-            Runnable alive = () -> secondLoop.execute(() -> lane.offer(() -> send("WATCHDOG=1\n")));
-            firstLoop.scheduleWithFixedDelay(alive, 0, Math.max(1000, watchdogMicros / 3), TimeUnit.MICROSECONDS);
+            Runnable alive = () -> secondLoop.execute(() -> sender.offer(() -> send("WATCHDOG=1\n")));
+            firstLoop.scheduleWithFixedDelay(
+                    Log.guarded("the watchdog timer", alive),
+                    0,
+                    Math.max(1000, watchdogMicros / 3),
+                    TimeUnit.MICROSECONDS);
         }
     }
 
