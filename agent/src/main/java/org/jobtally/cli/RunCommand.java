@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import org.jobtally.cli.run.Inheritance;
 import org.jobtally.cli.run.JobRun;
-import org.jobtally.cli.run.RunRequest;
 import org.jobtally.report.Format;
 import org.jobtally.report.Terminal;
+import org.jobtally.server.runs.RunRequest;
 import org.jobtally.support.Sizes;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.SiteKeys;
@@ -72,9 +72,6 @@ final class RunCommand implements Callable<Integer> {
         }
         if (cpus != null && (cpus < 1 || cpus > RunRequest.MAX_CPUS)) {
             throw CommandFailure.usage("--cpus must be from 1 to " + RunRequest.MAX_CPUS + ", not " + cpus);
-        }
-        if (output != null && output.equals(processes) && !output.startsWith("/dev/")) {
-            throw CommandFailure.usage("--output and --processes name the same file");
         }
         Long memoryBytes = memoryBytes();
         String inherited = System.getenv("JOBTALLY_SOCKET");

@@ -35,6 +35,9 @@ final class Account implements Claimant {
     @Nullable
     NodeRecord earlier;
 
+    @Nullable
+    ForkedPages forkedPages;
+
     Instant start;
     long startNanos;
 
@@ -131,6 +134,12 @@ final class Account implements Claimant {
             facts.uid = figures.uid;
         }
         countedRoot |= figures.uid == 0;
+        figures.inheritedRssBytes = forkedPages == null ? 0 : forkedPages.inheritedBytes(figures);
+        if ("jobtally.jar".equals(figures.script)) {
+            // A `jobtally run` within the job. As "java" it would take the waste of the command that it waits for.
+            figures.command = "jobtally";
+            figures.script = null;
+        }
         return true;
     }
 

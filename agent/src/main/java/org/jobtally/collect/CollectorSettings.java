@@ -30,7 +30,8 @@ public record CollectorSettings(CommandRules rules, Set<String> launchers) {
             "timeout",
             "xargs",
             "flock",
-            "sudo");
+            "sudo",
+            "jobtally");
 
     public static final CollectorSettings DEFAULT = new CollectorSettings(CommandRules.BUILT_IN, Set.copyOf(LAUNCHERS));
 

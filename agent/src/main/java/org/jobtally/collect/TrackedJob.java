@@ -9,7 +9,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jobtally.collect.placement.Members;
+import org.jobtally.collect.placement.ProcessRef;
 import org.jobtally.collect.placement.Tracked;
 import org.jobtally.kernel.proc.ProcessSample;
 import org.jobtally.model.Figure;
@@ -143,6 +145,17 @@ public final class TrackedJob {
 
     public void steps(Supplier<List<StepUse>> supplier) {
         account.steps = supplier;
+    }
+
+    /** For a job with no memory cgroup, whose peak is the sum of its processes' peaks. */
+    public void countForkedPagesOnce() {
+        account.forkedPages = new ForkedPages(
+                collector,
+                () -> closed
+                        ? null
+                        : collector.attributor.processesOf(members).stream()
+                                .map(process -> new ProcessRef(process).pid())
+                                .collect(Collectors.toSet()));
     }
 
     public void sink(ProcessSink sink) {

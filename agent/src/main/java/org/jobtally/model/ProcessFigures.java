@@ -26,6 +26,9 @@ public final class ProcessFigures {
     public long threadCpuNanos;
 
     public long peakRssBytes;
+    /** The part of its peak that is its parent's too, where that was measured. A sum of peaks leaves it out. */
+    public long inheritedRssBytes;
+
     public long peakVmBytes;
     public int threads;
     /** True for a process that still runs. One that polling saw vanish is neither alive nor {@link #exited}. */

@@ -141,7 +141,7 @@ final class JobFigures {
         }
         if (memory.peakSource() == PeakSource.PROCESSES) {
             lines.add("With no memory cgroup to read, the peak comes from the processes alone. Memory that they share"
-                    + " counts once for each.");
+                    + " may count more than once.");
         } else if (memory.peakSource() == PeakSource.CGROUP && !memory.peakFinal() && job.state() == State.ENDED) {
             lines.add("The peak is not final: the job's cgroup was last read before its last process ended.");
         }

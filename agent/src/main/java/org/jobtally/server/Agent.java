@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;
-import org.jobtally.cli.run.AgentRuns;
 import org.jobtally.collect.Collector;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.Libc;
@@ -26,6 +25,7 @@ import org.jobtally.server.http.Route;
 import org.jobtally.server.http.SocketFile;
 import org.jobtally.server.metrics.Metrics;
 import org.jobtally.server.metrics.ScrapeGuard;
+import org.jobtally.server.runs.AgentRuns;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Sources;
 import org.jobtally.store.Viewer;
@@ -84,7 +84,7 @@ public final class Agent {
 
     private void start(ServiceNotifier notifier) throws IOException, Refusal {
         if (settings.collects() && Libc.geteuid() != 0) {
-            throw new IOException("the agent needs root to hear the kernel; on a login node, use --no-collect");
+            throw new IOException("the agent needs root to listen to the kernel; on a login node, use --no-collect");
         }
         HttpServer server = parts.add(new HttpServer(HttpLimits.DEFAULT));
         health.of(server);

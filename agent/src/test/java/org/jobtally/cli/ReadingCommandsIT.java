@@ -174,6 +174,16 @@ class ReadingCommandsIT {
     }
 
     @Test
+    void aLogBehindTheOutputIsAddedTo(@TempDir Path directory) throws IOException {
+        Path log = Files.writeString(directory.resolve("log"), "earlier\n");
+        String script = "\"$0\" report 104 --state-dir \"$1\" --output /dev/stdout >>\"$2\"";
+
+        Shell.run("sh", "-c", script, Checkout.LAUNCHER, state, log).ok();
+
+        assertThat(log).content().startsWith("earlier\n").contains("python wasted");
+    }
+
+    @Test
     void aNewerRecordIsNamedAndTheRestIsReported() {
         assertThat(jobtally("report", "300").ok().out().replace('\n', ' '))
                 .contains("python wasted", "1 of 2 nodes reported", "format 99");

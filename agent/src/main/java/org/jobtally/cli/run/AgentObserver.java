@@ -9,34 +9,38 @@ import java.util.Map;
 import java.util.Objects;
 import org.jobtally.cli.client.AgentClient;
 import org.jobtally.model.NodeRecord;
-import org.jspecify.annotations.Nullable;
+import org.jobtally.server.runs.AgentRuns;
+import org.jobtally.server.runs.Ending;
+import org.jobtally.server.runs.RunRequest;
+import org.jobtally.support.Json;
 
 /** Has the node's agent account the command, which needs no privilege. {@link AgentRuns} is the other end. */
 final class AgentObserver implements Observer {
     /** The command waits this long at most for a stalled agent. */
-    private static final Duration OPENING_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration OPENING_TIMEOUT = Duration.ofSeconds(5);
 
     private final AgentClient agent;
     private final String path;
-    private final @Nullable String user;
     private long lostRows;
 
-    private AgentObserver(AgentClient agent, String path, @Nullable String user) {
+    private AgentObserver(AgentClient agent, String path) {
         this.agent = agent;
         this.path = path;
-        this.user = user;
     }
 
-    static AgentObserver attach(Path socket, int pid, RunRequest request, Invoker invoker) throws IOException {
+    static AgentObserver attach(Path socket, Child child, RunRequest request) throws IOException {
         Map<String, String> form = Map.of(
-                "pid", Integer.toString(pid),
+                "pid", Integer.toString(child.pid()),
                 "name", request.name(),
                 "memory_bytes", Objects.toString(request.memoryBytes(), ""),
                 "cpus", Objects.toString(request.cpus(), ""),
                 "rows", request.rows() ? "1" : "");
-        AgentRuns.Opened opened =
-                new AgentClient(socket, OPENING_PATIENCE).post(AgentRuns.PATH, form, AgentRuns.Opened.class);
-        return new AgentObserver(new AgentClient(socket), AgentRuns.PATH + "/" + opened.id(), invoker.name());
+        try (InputStream reply = new AgentClient(socket, OPENING_TIMEOUT).post(AgentRuns.PATH, form)) {
+            // The job's clock runs, and the first parsing of JSON is slow.
+            child.release();
+            long id = Json.read(AgentRuns.Opened.class, reply).id();
+            return new AgentObserver(new AgentClient(socket), AgentRuns.PATH + "/" + id);
+        }
     }
 
     @Override
@@ -45,7 +49,7 @@ final class AgentObserver implements Observer {
             Map<String, String> form = Map.of("wait_status", Integer.toString(ending.waitStatus()));
             AgentRuns.Ended ended = agent.post(path + "/end", form, AgentRuns.Ended.class);
             lostRows = ended.lostRows();
-            return ended.record().withUser(user);
+            return ended.record();
         } catch (IOException e) {
             throw new IOException("there is no report, since the agent did not keep the job: " + e.getMessage(), e);
         }

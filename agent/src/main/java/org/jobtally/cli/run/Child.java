@@ -6,16 +6,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jobtally.server.runs.Ending;
 import org.jobtally.support.Sizes;
 
 /**
- * The command's process. It starts as a shell that stops itself, so that it can be put in a cgroup and a job before
- * anything of the command runs. Released, it becomes the command by exec alone: the job has no process of ours.
+ * The command's process. It starts as a shell that waits for a line on a pipe, so that it can be put in a cgroup and a
+ * job before anything of the command runs, and so that it exits if this process dies first. Released, it becomes the
+ * command by exec alone: the job has no process of ours.
  */
 final class Child implements AutoCloseable {
     private static final int ANY_CHILD = -1;
-    private static final int ALSO_STOPPED = 2;
-    private static final int STOPPED_STATUS = 0x7f;
     // struct rusage, as longs
     private static final int USAGE_LONGS = 18;
     private static final int USER_TIME = 0;
@@ -23,14 +24,15 @@ final class Child implements AutoCloseable {
     private static final int MAX_RSS_KIB = 4;
 
     private final int pid;
-    private boolean released;
+    private final int gate;
     private volatile boolean ended;
 
-    private Child(int pid) {
+    private Child(int pid, int gate) {
         this.pid = pid;
+        this.gate = gate;
     }
 
-    static Child startStopped(List<RawText> command, Inheritance given, Invoker invoker) throws IOException {
+    static Child start(List<RawText> command, Inheritance given, Invoker invoker) throws IOException {
         // A shell drops, adds and reorders variables, and any user can read arguments. So each variable crosses the
         // shell as the value of another, and `env -S` unpacks them.
         List<RawText> packed = new ArrayList<>();
@@ -39,17 +41,16 @@ final class Child implements AutoCloseable {
             unpack.append(" ${E").append(packed.size()).append('}');
             packed.add(new RawText("E" + packed.size() + "=" + entry.latin1()));
         }
-        List<RawText> arguments = new ArrayList<>();
-        for (String word : List.of(
-                "/bin/sh",
-                "-c",
-                "kill -s STOP $$; exec \"$@\"",
-                "jobtally",
-                Spawn.systemProgram("env"),
-                "-S",
-                unpack.toString())) {
-            arguments.add(RawText.of(word));
+        int free = 3;
+        while (given.descriptors().contains(free)) {
+            free++;
         }
+        List<RawText> arguments = new ArrayList<>();
+        // A plain sh names descriptors up to 9 only.
+        String shell = free <= 9 ? "/bin/sh" : Spawn.systemProgram("bash");
+        String script = "read -r _ <&" + free + " && exec \"$@\" " + free + "<&-";
+        Stream.of(shell, "-c", script, "jobtally", Spawn.systemProgram("env"), "-S", unpack.toString())
+                .forEach(word -> arguments.add(RawText.of(word)));
         arguments.addAll(invoker.commandPrefix());
         if (command.get(0).latin1().contains("=")) {
             // env would take this name for a variable.
@@ -59,13 +60,13 @@ final class Child implements AutoCloseable {
 
         Map<Integer, Integer> descriptors = new HashMap<>();
         given.descriptors().forEach(fd -> descriptors.put(fd, fd));
-        Child child = new Child(Spawn.start(arguments, packed, descriptors, false));
-        int[] status = new int[1];
-        waitFor(child.pid, ALSO_STOPPED, status, new long[USAGE_LONGS]);
-        if ((status[0] & 0xff) != STOPPED_STATUS) {
-            throw new IOException("the command was ended before it began");
+        int[] gate = Posix.pipe();
+        descriptors.put(free, gate[0]);
+        try {
+            return new Child(Spawn.start(arguments, packed, descriptors, false), gate[1]);
+        } finally {
+            Posix.C.close(gate[0]);
         }
-        return child;
     }
 
     int pid() {
@@ -73,8 +74,7 @@ final class Child implements AutoCloseable {
     }
 
     void release() {
-        released = true;
-        signal(Posix.SIGCONT);
+        Posix.C.write(gate, new byte[] {'\n'}, 1);
     }
 
     void signal(int signal) {
@@ -94,7 +94,14 @@ final class Child implements AutoCloseable {
         long cpuNanos = 0;
         long largestRssBytes = 0;
         while (!ended) {
-            ended = waitFor(ANY_CHILD, 0, status, usage) == pid;
+            int found = Posix.C.wait4(ANY_CHILD, status, 0, usage);
+            if (found < 0) {
+                if (Posix.errno() == Posix.EINTR) {
+                    continue;
+                }
+                throw Posix.failure("cannot wait for the command");
+            }
+            ended = found == pid;
             cpuNanos += nanos(usage, USER_TIME) + nanos(usage, SYSTEM_TIME);
             largestRssBytes = Math.max(largestRssBytes, usage[MAX_RSS_KIB] * Sizes.KIB);
         }
@@ -104,24 +111,10 @@ final class Child implements AutoCloseable {
     /** Ends a process that was never released. */
     @Override
     public void close() {
-        if (!released) {
-            signal(Posix.SIGKILL);
-        }
+        Posix.C.close(gate);
     }
 
     private static long nanos(long[] usage, int timeval) {
         return TimeUnit.SECONDS.toNanos(usage[timeval]) + TimeUnit.MICROSECONDS.toNanos(usage[timeval + 1]);
-    }
-
-    private static int waitFor(int pid, int options, int[] status, long[] usage) throws IOException {
-        while (true) {
-            int found = Posix.C.wait4(pid, status, options, usage);
-            if (found > 0) {
-                return found;
-            }
-            if (Posix.errno() != Posix.EINTR) {
-                throw Posix.failure("cannot wait for the command");
-            }
-        }
     }
 }

@@ -1,13 +1,13 @@
 package org.jobtally.cli.run;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Looks for a command as {@code execvp} will, so that a typing mistake gets one line and no report. */
 final class CommandSearch {
-    private static final int EXISTS = 0;
-    private static final int EXECUTABLE = 1;
     private static final int NOT_EXECUTABLE_EXIT = 126;
     private static final int NOT_FOUND_EXIT = 127;
 
@@ -28,22 +28,19 @@ final class CommandSearch {
         }
         Missing missing = new Missing(name + ": command not found", NOT_FOUND_EXIT);
         for (String candidate : candidates) {
-            boolean directory = allows(candidate + "/", EXISTS);
-            if (!directory && allows(candidate, EXECUTABLE)) {
+            Path path = new RawText(candidate).toPath();
+            boolean directory = Files.isDirectory(path);
+            if (!directory && Files.isExecutable(path)) {
                 return null;
             }
-            if (allows(candidate, EXISTS)) {
+            if (Files.exists(path)) {
                 missing = new Missing(
                         name + (directory ? ": is a directory" : ": is not executable"), NOT_EXECUTABLE_EXIT);
-            } else if (invoker.throughSudo() && Posix.errno() == Posix.EACCES) {
+            } else if (invoker.throughSudo() && !Files.notExists(path)) {
                 // A file server can hide from root what the invoker may run.
                 return null;
             }
         }
         return missing;
-    }
-
-    private static boolean allows(String latin1Path, int mode) {
-        return Posix.C.access(Posix.terminated(new RawText(latin1Path)), mode) == 0;
     }
 }

@@ -4,9 +4,10 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import jnr.ffi.Pointer;
+import org.jobtally.report.OutputFile;
 import org.jspecify.annotations.Nullable;
 
 /** The person who asked for the run. Under sudo that is not root, and the command and the output files are theirs. */
@@ -18,17 +19,8 @@ final class Invoker {
     private static final int SHELL_OFFSET = 40;
     private static final int MAX_FIELD_BYTES = 4096;
 
-    private static final Set<String> SUDO_SETS = Set.of(
-            "HOME",
-            "USER",
-            "LOGNAME",
-            "SHELL",
-            "MAIL",
-            "SUDO_UID",
-            "SUDO_GID",
-            "SUDO_USER",
-            "SUDO_HOME",
-            "SUDO_COMMAND");
+    private static final Pattern SET_BY_SUDO =
+            Pattern.compile("(HOME|USER|LOGNAME|SHELL|MAIL|SUDO_(UID|GID|USER|HOME|COMMAND))=");
 
     private record Account(RawText name, int gid, RawText home, RawText shell) {}
 
@@ -127,8 +119,7 @@ final class Invoker {
             return given;
         }
         List<RawText> environment = new ArrayList<>(given);
-        environment.removeIf(entry ->
-                SUDO_SETS.contains(entry.latin1().substring(0, entry.latin1().indexOf('='))));
+        environment.removeIf(entry -> SET_BY_SUDO.matcher(entry.latin1()).lookingAt());
         if (account != null) {
             environment.add(new RawText("HOME=" + account.home().latin1()));
             environment.add(new RawText("USER=" + account.name().latin1()));
@@ -138,8 +129,8 @@ final class Invoker {
         return environment;
     }
 
-    /** Creates or empties a file with the invoker's rights, and returns its descriptor. */
-    int create(RawText path) throws IOException {
+    /** Opens a file with the invoker's rights. */
+    OutputFile open(RawText path) throws IOException {
         int ownGid = throughSudo ? Posix.C.setfsgid(gid) : 0;
         int ownUid = throughSudo ? Posix.C.setfsuid(uid) : 0;
         try {
@@ -147,11 +138,7 @@ final class Invoker {
             if (throughSudo && Posix.C.setfsuid(-1) != uid) {
                 throw new IOException("cannot write " + path + " as uid " + uid());
             }
-            int fd = Posix.C.creat(Posix.terminated(path), 0666);
-            if (fd < 0) {
-                throw Posix.failure("cannot write " + path);
-            }
-            return fd;
+            return OutputFile.open(path.toPath(), path.toString());
         } finally {
             if (throughSudo) {
                 Posix.C.setfsuid(ownUid);

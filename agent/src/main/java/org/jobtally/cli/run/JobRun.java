@@ -1,14 +1,16 @@
 package org.jobtally.cli.run;
 
-import java.io.BufferedOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.merge.Merge;
 import org.jobtally.report.Format;
+import org.jobtally.report.OutputFile;
 import org.jobtally.report.Reports;
+import org.jobtally.server.runs.Ending;
+import org.jobtally.server.runs.RunRequest;
+import org.jobtally.support.Futures;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
 import org.jobtally.support.config.Config;
@@ -32,7 +34,6 @@ public record JobRun(
         Config config) {
 
     private static final int SET_DUMPABLE = 4;
-    private static final int BUFFER_BYTES = 64 << 10;
 
     /** Binds the C library on another thread, which takes as long as parsing the options does. */
     public static void warmUp() {
@@ -52,20 +53,31 @@ public record JobRun(
             Log.info(missing.message());
             return missing.exitCode();
         }
-        OutputFile report = output == null ? OutputFile.stderr() : OutputFile.create(output, invoker);
-        OutputFile rows = processes == null ? null : OutputFile.create(processes, invoker);
+        OutputFile report = output == null ? OutputFile.stderr() : invoker.open(output);
+        OutputFile rows = processes == null ? null : invoker.open(processes);
+        if (output != null
+                && processes != null
+                && report.isReplaced()
+                && OutputFile.isSame(output.toPath(), processes.toPath())) {
+            Log.info("--output and --processes name the same file");
+            return 2;
+        }
         String name = command.get(0).toString();
         RunRequest request = new RunRequest(name.substring(name.lastIndexOf('/') + 1), memoryBytes, cpus, rows != null);
 
         Ending ending;
         boolean written;
         try (Observers observers = Futures.await(starting, "starting to listen");
-                Child child = Child.startStopped(command, given, invoker);
+                Child child = Child.start(command, given, invoker);
                 SignalRelay relay = new SignalRelay(child)) {
-            Observer observer = observers.attach(child.pid(), request, invoker, relay::isWitness);
-            child.release();
+            // An earlier run's files must not pass for this one's, should it be killed.
+            report.empty();
+            if (rows != null) {
+                rows.empty();
+            }
+            Observer observer = observers.attach(child, request, invoker.uid(), relay::isProbe);
             ending = child.awaitEnd();
-            written = write(observer, ending, report, rows, relay);
+            written = write(observer, ending, invoker, report, rows, relay);
         }
         if (ending.signal() != 0) {
             dieBy(ending.signal());
@@ -75,21 +87,24 @@ public record JobRun(
     }
 
     private boolean write(
-            Observer observer, Ending ending, OutputFile report, @Nullable OutputFile rows, SignalRelay relay) {
+            Observer observer,
+            Ending ending,
+            Invoker invoker,
+            OutputFile report,
+            @Nullable OutputFile rows,
+            SignalRelay relay) {
         try {
-            NodeRecord record = WaitedPeak.raise(observer.finish(ending), ending);
+            NodeRecord record = ending.raisePeak(observer.finish(ending)).withUser(invoker.name());
             relay.obeyLaterSignals();
-            try (OutputStream out = new BufferedOutputStream(report, BUFFER_BYTES)) {
+            report.write(out -> {
                 if (colour) {
                     // Sets the report off from the command's output, or from the ^C.
                     out.write('\n');
                 }
                 Reports.write(format, Merge.of(List.of(record)), out, colour);
-            }
+            });
             if (rows != null) {
-                try (OutputStream out = new BufferedOutputStream(rows, BUFFER_BYTES)) {
-                    observer.writeRows(record, out);
-                }
+                rows.write(out -> observer.writeRows(record, out));
             }
             return true;
         } catch (IOException e) {

@@ -8,7 +8,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jobtally.collect.Collector;
 import org.jobtally.collect.CollectorSettings;
-import org.jobtally.collect.JobFacts;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.cgroup.Cgroup;
@@ -16,49 +15,46 @@ import org.jobtally.kernel.events.KernelListener;
 import org.jobtally.kernel.events.Refusal;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.sensor.Sensors;
+import org.jobtally.server.runs.Ending;
+import org.jobtally.server.runs.RowSpool;
+import org.jobtally.server.runs.RunRequest;
 import org.jobtally.store.local.DiskFiles;
 import org.jobtally.store.local.ScratchRows;
+import org.jobtally.support.Futures;
 import org.jobtally.support.config.Config;
-import org.jobtally.support.config.SiteKeys;
 import org.jspecify.annotations.Nullable;
 
 /** The agent's own pipeline with one job, in this process. Where the kernel gives no exit records, it samples. */
 final class LocalObserver implements Observer, AutoCloseable {
-    static final String CLUSTER = "local";
 
     private final KernelLoop loop = KernelLoop.start();
     private final Collector collector;
-    private final String node;
+    private final Config config;
     private @Nullable KernelListener listener;
-    private @Nullable JobCgroup cgroup;
+    private @Nullable RunCgroup cgroup;
     private @Nullable RowSpool rows;
     private @Nullable TreeSampler sampler;
     private @Nullable TrackedJob job;
 
     LocalObserver(Config config) {
         collector = new Collector(loop.executor(), CollectorSettings.from(config));
-        node = SiteKeys.node(config);
+        this.config = config;
     }
 
     void listen() throws Refusal {
         listener = KernelListener.start(loop, collector);
     }
 
-    /** Stands in for {@link #listen}. */
-    void sampleInstead(TreeSampler sampler) {
+    /** @param sampler stands in for {@link #listen} */
+    void attach(int pid, RunRequest request, long uid, @Nullable TreeSampler sampler) throws IOException {
         this.sampler = sampler;
-    }
-
-    void attach(int pid, RunRequest request, Invoker invoker) throws IOException {
         if (request.rows()) {
             ScratchRows files = new ScratchRows(privateDirectory());
             rows = new RowSpool(files, files.writer("rows"));
             Runtime.getRuntime().addShutdownHook(new Thread(files::remove));
         }
-        cgroup = JobCgroup.around(pid);
-        JobFacts facts = request.facts(CLUSTER, node, pid, invoker.uid());
-        facts.user = invoker.name();
-        loop.runAndWait(() -> job = open(pid, facts));
+        cgroup = RunCgroup.around(pid);
+        loop.runAndWait(() -> job = open(pid, request, uid));
     }
 
     private static Path privateDirectory() throws IOException {
@@ -70,10 +66,10 @@ final class LocalObserver implements Observer, AutoCloseable {
         }
     }
 
-    private TrackedJob open(int pid, JobFacts facts) {
-        TrackedJob opened = collector.open(facts);
-        if (rows != null) {
-            opened.sink(rows.writer());
+    private TrackedJob open(int pid, RunRequest request, long uid) {
+        TrackedJob opened = request.open(collector, config, pid, uid, rows == null ? row -> {} : rows.writer());
+        if (cgroup == null || cgroup.cgroup().peakBytes() == null) {
+            opened.countForkedPagesOnce();
         }
         if (cgroup != null) {
             Cgroup own = cgroup.cgroup();
@@ -100,6 +96,7 @@ final class LocalObserver implements Observer, AutoCloseable {
                 "closing the job");
         if (cgroup != null) {
             cgroup.close();
+            cgroup = null;
         }
         return sampler == null ? record : sampler.finish(record, ending);
     }

@@ -3,8 +3,9 @@ package org.jobtally.cli.run;
 import java.io.IOException;
 import java.io.OutputStream;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.server.runs.Ending;
 
-/** Accounts one command, from before it is released. */
+/** Accounts one command, which it releases once it is ready. */
 interface Observer {
 
     /** The job's record, once its command has ended. */

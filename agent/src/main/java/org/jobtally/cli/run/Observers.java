@@ -7,6 +7,8 @@ import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntPredicate;
 import org.jobtally.kernel.events.Refusal;
+import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.server.runs.RunRequest;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
 import org.jobtally.support.config.Config;
@@ -20,8 +22,8 @@ final class Observers implements AutoCloseable {
     private final Config config;
     private final Path socket;
     private @Nullable LocalObserver local;
-    /** Why this process cannot hear exits; null if it does. */
-    private @Nullable String deafness;
+    /** Why this process gets no exit records; null if it does. */
+    private @Nullable String whySampled;
 
     private Observers(Config config) {
         this.config = config;
@@ -37,10 +39,9 @@ final class Observers implements AutoCloseable {
         });
     }
 
-    private void prepare() {
-        String capabilities = ProcessTree.status(ProcessHandle.current().pid(), "CapEff");
-        if (capabilities != null && (Long.parseUnsignedLong(capabilities, 16) >> CAP_NET_ADMIN & 1) == 0) {
-            deafness = "for exact figures, run it with sudo or where a jobtally agent runs";
+    private void prepare() throws IOException {
+        if ((ProcFiles.SYSTEM.ownStatus().capabilities() >> CAP_NET_ADMIN & 1) == 0) {
+            whySampled = "for exact figures, run it with sudo or where a jobtally agent runs";
             if (!Files.exists(socket)) {
                 var unused = local();
             }
@@ -49,23 +50,24 @@ final class Observers implements AutoCloseable {
         try {
             local().listen();
         } catch (Refusal refusal) {
-            deafness = refusal.getMessage() + "; for exact figures, " + refusal.remedy();
+            whySampled = refusal.getMessage() + "; for exact figures, " + refusal.remedy();
         }
     }
 
-    Observer attach(int pid, RunRequest request, Invoker invoker, IntPredicate notOfTheJob) throws IOException {
-        if (deafness != null) {
+    Observer attach(Child child, RunRequest request, long uid, IntPredicate notOfTheJob) throws IOException {
+        TreeSampler sampler = null;
+        if (whySampled != null) {
             try {
-                return AgentObserver.attach(socket, pid, request, invoker);
+                return AgentObserver.attach(socket, child, request);
             } catch (ConnectException noAgent) {
                 // The usual case on a laptop, and the report gives the remedy.
             } catch (IOException e) {
                 Log.info("sampling, since the agent did not take the job: " + e.getMessage());
             }
-            local().sampleInstead(
-                            new TreeSampler("sampling misses short processes and spikes; " + deafness, notOfTheJob));
+            sampler = new TreeSampler("sampling misses short processes and spikes; " + whySampled, notOfTheJob);
         }
-        local().attach(pid, request, invoker);
+        local().attach(child.pid(), request, uid, sampler);
+        child.release();
         return local();
     }
 

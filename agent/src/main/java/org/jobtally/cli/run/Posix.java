@@ -15,10 +15,7 @@ import jnr.ffi.annotations.Out;
  */
 final class Posix {
     static final int EINTR = 4;
-    static final int EACCES = 13;
     static final int SIGQUIT = 3;
-    static final int SIGKILL = 9;
-    static final int SIGCONT = 18;
     static final long SIG_DFL = 0;
     static final long SIG_IGN = 1;
 
@@ -45,8 +42,6 @@ final class Posix {
 
         int kill(int pid, int signal);
 
-        int raise(int signal);
-
         long signal(int signal, long handler);
 
         int getpgid(int pid);
@@ -65,11 +60,7 @@ final class Posix {
 
         int setfsgid(int gid);
 
-        int access(@In byte[] path, int mode);
-
-        int pipe2(@Out int[] ends, int flags);
-
-        int creat(@In byte[] path, int mode);
+        int pipe(@Out int[] ends);
 
         long write(int fd, @In byte[] bytes, long count);
 
@@ -91,6 +82,15 @@ final class Posix {
     static IOException failure(String what) {
         int errno = errno();
         return new IOException(what + ": " + C.strerror(errno));
+    }
+
+    /** The end to read, and the end to write. A child gets neither unless {@link Spawn} is told so. */
+    static int[] pipe() throws IOException {
+        int[] ends = new int[2];
+        if (C.pipe(ends) != 0) {
+            throw failure("cannot make a pipe");
+        }
+        return ends;
     }
 
     static byte[] terminated(RawText text) {

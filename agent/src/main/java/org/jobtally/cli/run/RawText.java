@@ -1,6 +1,9 @@
 package org.jobtally.cli.run;
 
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -22,6 +25,13 @@ public record RawText(String latin1) {
     static List<RawText> split(byte[] list) {
         String[] entries = of(list).latin1.split("\0", -1);
         return Stream.of(entries).limit(entries.length - 1L).map(RawText::new).toList();
+    }
+
+    /** The file of this name. A URI is the one way to give Java a path of any bytes. */
+    Path toPath() {
+        String absolute = latin1.startsWith("/") ? latin1.substring(1) : "proc/self/cwd/" + latin1;
+        return Path.of(
+                URI.create("file:///" + HexFormat.of().withPrefix("%").formatHex(new RawText(absolute).bytes())));
     }
 
     byte[] bytes() {

@@ -5,8 +5,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import jnr.constants.platform.Signal;
 import jnr.posix.util.SunMiscSignal;
+import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.kernel.proc.ProcessStatus;
+import org.jobtally.server.runs.Ending;
 import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
@@ -14,40 +18,39 @@ import org.jspecify.annotations.Nullable;
  * Passes on the signals that were sent to this process alone. One that was sent to the whole process group, as Ctrl-C
  * is, has reached the command already, and many programs take a second one as an order to skip their clean-up.
  *
- * <p>Java does not say who sent a signal. So a witness sits in the group with all signals blocked: a signal that is
+ * <p>Java does not say who sent a signal. So a probe process sits in the group with all signals blocked: a signal that is
  * pending there went to everyone.
  */
 final class SignalRelay implements AutoCloseable {
     private static final List<Signal> RELAYED =
             List.of(Signal.SIGHUP, Signal.SIGINT, Signal.SIGTERM, Signal.SIGUSR1, Signal.SIGUSR2, Signal.SIGALRM);
     /** Schedulers signal a job's processes one by one. */
-    private static final long WITNESS_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+    private static final long PROBE_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(5);
-    private static final int CLOSE_ON_EXEC = 0x80000;
 
     private final Child child;
-    private int witnessPid;
-    /** The witness reads this pipe, so it ends with this process however that ends. */
-    private int witnessPipe = -1;
-    /** Signals that an earlier witness saw, and whose handlers have yet to run here. */
-    private long witnessed;
+    private int probePid;
+    /** The probe reads this pipe, so it ends with this process however that ends. */
+    private int probePipe = -1;
+    /** Signals that an earlier probe saw, and whose handlers have yet to run here. */
+    private long probed;
 
     private @Nullable Long obeyFromNanos;
 
     SignalRelay(Child child) {
         this.child = child;
-        replaceWitness();
+        replaceProbe();
         // The JVM would print its threads; the terminal sends this one to the command itself.
         Posix.C.signal(Posix.SIGQUIT, Posix.SIG_IGN);
         for (Signal signal : RELAYED) {
-            SunMiscSignal.signal(signal, this::hear);
+            SunMiscSignal.signal(signal, this::onSignal);
         }
     }
 
     /** The JVM calls this on a new thread for each signal. */
-    private void hear(int signal) {
-        LockSupport.parkNanos(WITNESS_DELAY_NANOS);
+    private void onSignal(int signal) {
+        LockSupport.parkNanos(PROBE_DELAY_NANOS);
         relay(signal);
     }
 
@@ -58,14 +61,14 @@ final class SignalRelay implements AutoCloseable {
             }
             return;
         }
-        long pending = pendingAtWitness();
+        long pending = pendingAtProbe();
         if (pending != 0) {
-            witnessed |= pending;
-            replaceWitness();
+            probed |= pending;
+            replaceProbe();
         }
         long bit = 1L << (signal - 1);
-        boolean delivered = (witnessed & bit) != 0 && Posix.C.getpgid(child.pid()) == Posix.C.getpgid(0);
-        witnessed &= ~bit;
+        boolean delivered = (probed & bit) != 0 && Posix.C.getpgid(child.pid()) == Posix.C.getpgid(0);
+        probed &= ~bit;
         if (!delivered) {
             child.signal(signal);
         }
@@ -76,40 +79,41 @@ final class SignalRelay implements AutoCloseable {
         obeyFromNanos = System.nanoTime() + GRACE_NANOS;
     }
 
-    private long pendingAtWitness() {
-        String pending = ProcessTree.status(witnessPid, "ShdPnd");
-        // With no witness, twice is better than never.
-        return pending == null ? 0 : Long.parseUnsignedLong(pending, 16);
+    private long pendingAtProbe() {
+        ProcessStatus probe = ProcFiles.SYSTEM.status(probePid);
+        // With no probe, twice is better than never.
+        return probe == null ? 0 : Long.parseUnsignedLong(probe.field("ShdPnd"), 16);
     }
 
-    private synchronized void replaceWitness() {
+    private synchronized void replaceProbe() {
         close();
-        int[] ends = new int[2];
-        if (Posix.C.pipe2(ends, CLOSE_ON_EXEC) != 0) {
-            return;
-        }
-        witnessPipe = ends[1];
         try {
-            List<RawText> cat = List.of(RawText.of(Spawn.systemProgram("cat")));
-            witnessPid = Spawn.start(cat, List.of(), Map.of(0, ends[0], 1, ends[0]), true);
+            int[] ends = Posix.pipe();
+            probePipe = ends[1];
+            try {
+                // A shell, since a job around this run charges no waste to a launcher.
+                List<RawText> shell =
+                        Stream.of("/bin/sh", "-c", "read -r _").map(RawText::of).toList();
+                probePid = Spawn.start(shell, List.of(), Map.of(0, ends[0]), true);
+            } finally {
+                Posix.C.close(ends[0]);
+            }
         } catch (IOException e) {
             Log.warn("a signal may reach the command twice: " + e.getMessage());
-        } finally {
-            Posix.C.close(ends[0]);
         }
     }
 
     /** Whether a child of this process is ours and not the job's. */
-    synchronized boolean isWitness(int pid) {
-        return pid == witnessPid;
+    synchronized boolean isProbe(int pid) {
+        return pid == probePid;
     }
 
     @Override
     public synchronized void close() {
-        if (witnessPipe >= 0) {
-            Posix.C.close(witnessPipe);
+        if (probePipe >= 0) {
+            Posix.C.close(probePipe);
         }
-        witnessPipe = -1;
-        witnessPid = 0;
+        probePipe = -1;
+        probePid = 0;
     }
 }

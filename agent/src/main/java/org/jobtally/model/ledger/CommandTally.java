@@ -53,7 +53,7 @@ final class CommandTally {
             script.add(process);
         }
         peaks[band(process.peakRssBytes)]++;
-        rssByteNanos.add(fromNanos, toNanos, bucketNanos, (double) process.peakRssBytes);
+        rssByteNanos.add(fromNanos, toNanos, bucketNanos, (double) (process.peakRssBytes - process.inheritedRssBytes));
         active.add(fromNanos, toNanos, bucketNanos);
     }
 

@@ -103,7 +103,7 @@ public final class Ledger {
         }
         addThread(process.startOffsetNanos, to, process.cpuNanos() - threadCpuNanos);
         if (concurrent != null) {
-            concurrent.add(from, to, process.peakRssBytes, bucketNanos);
+            concurrent.add(from, to, process.peakRssBytes - process.inheritedRssBytes, bucketNanos);
         } else if (process.exited) {
             unread.add(from, to, process.peakRssBytes, lastNeedNanos);
         }

@@ -60,10 +60,6 @@ public final class Key<T> {
         return of(name, fallback, doc, (typed, directory) -> Typed.flag(typed));
     }
 
-    public static Key<Integer> integer(String name, int fallback, String doc) {
-        return integer(name, fallback, 0, Integer.MAX_VALUE, doc);
-    }
-
     public static Key<Integer> integer(String name, int fallback, int least, int most, String doc) {
         return of(name, (long) fallback, doc, (typed, directory) -> Typed.integer(typed, least, most));
     }

@@ -6,10 +6,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jobtally.cli.client.AgentClient;
 import org.jobtally.cli.client.AgentRefusal;
+import org.jobtally.server.runs.AgentRuns;
 import org.jobtally.support.Sizes;
 import org.jobtally.testing.Agent;
 import org.jobtally.testing.Checkout;
@@ -20,6 +22,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code run} without root, through a real agent. */
 class AgentRunsIT {
@@ -30,11 +34,13 @@ class AgentRunsIT {
 
     private static Agent agent;
     private static List<Object> launcher;
+    private static Path workload;
 
     @BeforeAll
     static void startAgent() throws Exception {
         agent = Agent.start("--node", "n7");
         launcher = Run.asUser(USER, temp);
+        workload = Files.copy(Checkout.program("workload"), temp.resolve("workload"));
     }
 
     @AfterAll
@@ -46,7 +52,6 @@ class AgentRunsIT {
 
     @Test
     void aUserGetsExactFiguresAndTheAgentKeepsNothing() throws Exception {
-        Path workload = Files.copy(Checkout.program("workload"), temp.resolve("workload"));
         String script = "$0 storm 500; $0 orphans 20; $0 spike 200 20 0; exit 3";
 
         Run run = Run.through(launcher, "--socket", agent.socket(), "--mem", "1G", "sh", "-c", script, workload);
@@ -64,6 +69,62 @@ class AgentRunsIT {
         Shell.await(
                 "the rows' removal",
                 () -> agent.stateDir().resolve("runs").toFile().list().length == 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void thePagesThatAForkedPoolSharesCountOnce(boolean throughAgent) {
+        Object socket = throughAgent ? agent.socket() : "/nonexistent";
+
+        Run run = Run.through(launcher, "--socket", socket, workload, "share", 200, 8, 2)
+                .ok();
+
+        assertThat(run.number("/memory/peak_bytes")).isBetween(200.0 * Sizes.MIB, 230.0 * Sizes.MIB);
+    }
+
+    @Test
+    void thePagesThatAPoolCopiesJustBeforeItEndsCountForEach() {
+        Needs.programs("python3");
+        String pool = """
+                import multiprocessing, time
+                data = bytearray(b"x") * (100 << 20)
+                done = multiprocessing.Barrier(3)
+                def work():
+                    time.sleep(0.7)
+                    data[::4096] = bytes(len(data) // 4096)
+                    done.wait()
+                for _ in range(3):
+                    multiprocessing.get_context("fork").Process(target=work).start()
+                """;
+
+        Run run = Run.through(launcher, "--socket", agent.socket(), "/usr/bin/python3", "-c", pool)
+                .ok();
+
+        assertThat(run.number("/memory/peak_bytes")).isGreaterThan(400.0 * Sizes.MIB);
+    }
+
+    @Test
+    void theJobEndsWithItsCommandHoweverLateRunSaysSo() throws Exception {
+        Process sleep = new ProcessBuilder("sleep", "100").start();
+        long began = System.nanoTime();
+        String id = Long.toString(open(sleep.pid()).id());
+        sleep.destroy();
+        sleep.waitFor();
+        double lived = (System.nanoTime() - began) / 1e9;
+        Thread.sleep(3000);
+
+        assertThat(end(id).record().elapsedSeconds()).isLessThan(lived + 2);
+    }
+
+    @Test
+    void aRunWithinAJobIsOnlyALauncherThere() {
+        List<Object> arguments = new ArrayList<>(List.of("--socket", agent.socket(), "--mem", "1G"));
+        arguments.addAll(List.of(temp.resolve("jobtally"), "run", "--socket", agent.socket(), "sleep", 2));
+
+        Run run = Run.through(launcher, arguments.toArray()).ok();
+
+        assertThat(run.command("sleep").get("wasted_byte_seconds").asDouble()).isGreaterThan(1.5 * Sizes.GIB);
+        assertThat(run.command("jobtally").get("launcher").asBoolean()).isTrue();
     }
 
     @Test
@@ -125,8 +186,8 @@ class AgentRunsIT {
                 .post("/v1/runs", Map.of("pid", Long.toString(pid)), AgentRuns.Opened.class);
     }
 
-    private static void end(String id) throws IOException {
-        new AgentClient(agent.socket())
+    private static AgentRuns.Ended end(String id) throws IOException {
+        return new AgentClient(agent.socket())
                 .post("/v1/runs/" + id + "/end", Map.of("wait_status", "0"), AgentRuns.Ended.class);
     }
 

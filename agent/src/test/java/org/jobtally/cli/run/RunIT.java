@@ -110,11 +110,11 @@ class RunIT {
         Needs.programs("python3");
         Files.writeString(temp.resolve("count.py"), """
                 import signal, sys
-                heard = {signal.SIGINT, signal.SIGTERM, signal.SIGUSR2, signal.SIGQUIT}
-                signal.pthread_sigmask(signal.SIG_BLOCK, heard)
+                wanted = {signal.SIGINT, signal.SIGTERM, signal.SIGUSR2, signal.SIGQUIT}
+                signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
                 print("ready", flush=True)
                 while True:
-                    number = signal.sigwait(heard)
+                    number = signal.sigwait(wanted)
                     print(number.name, flush=True)
                     if number == signal.SIGTERM:
                         sys.exit(3)
@@ -254,6 +254,77 @@ class RunIT {
         assertThat(run.number("/cpu/seconds")).isGreaterThan(0.3);
         assertThat(run.number("/memory/peak_bytes")).isGreaterThan(395.0 * Sizes.MIB);
         assertThat(run.command("workload").get("peak_rss_bytes").asLong()).isGreaterThan(195 * Sizes.MIB);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"/dev/stderr, 2", "/dev/stdout, 1", "/dev/fd/7, 7", "log, 2"})
+    void aLogThatTheCallerOpenedIsAddedTo(String output, int fd) {
+        bash("echo earlier >log; \"$0\" run --output %s sh -c 'echo during >&%d' %d>>log".formatted(output, fd, fd))
+                .ok();
+
+        assertThat(temp.resolve("log"))
+                .content()
+                .startsWith("earlier\nduring\n")
+                .contains("completed");
+    }
+
+    @Test
+    void aDescriptorThatIsNotOpenForWritingIsRefused() {
+        Shell.Result result = bash("echo kept >input; \"$0\" run --output /dev/fd/7 true 7<input");
+
+        assertThat(result.err()).isEqualTo("jobtally: cannot write /dev/fd/7: it is not open for writing\n");
+        assertThat(temp.resolve("input")).hasContent("kept");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"absent/rows, No such file", "./report, the same file"})
+    void aBadSecondPathLeavesTheFirstFileAsItWas(String processes, String cause) {
+        Shell.Result result = bash("echo kept >report; \"$0\" run --output report --processes " + processes + " true");
+
+        assertThat(result.err()).contains(cause);
+        assertThat(temp.resolve("report")).hasContent("kept");
+    }
+
+    @Test
+    void anOlderAndLongerReportIsReplaced() {
+        bash("seq 99999 >report; \"$0\" run --output report true").ok();
+
+        assertThat(temp.resolve("report")).content().contains("completed").doesNotContain("99998");
+    }
+
+    /** An agent that never answers holds {@code run} between starting the command's process and releasing it. */
+    @Test
+    void aRunThatIsKilledAsItStartsLeavesNothingBehind() throws IOException {
+        Needs.programs("python3");
+        Files.writeString(temp.resolve("kill.py"), """
+                import select, socket, subprocess, sys
+                agent = socket.socket(socket.AF_UNIX)
+                agent.bind("agent")
+                agent.listen()
+                run = subprocess.Popen(["setpriv", "--bounding-set=-net_admin", sys.argv[1], "run", "--socket", "agent",
+                                        "touch", "ran"], stdout=subprocess.PIPE)
+                asking = agent.accept()
+                children = subprocess.run(["pgrep", "-P", str(run.pid)], capture_output=True).stdout.split()
+                run.kill()
+                if select.select([run.stdout], [], [], 20)[0]:
+                    print("closed")
+                else:
+                    for child in children:
+                        subprocess.run(["kill", "-9", child])
+                """);
+
+        assertThat(bash("python3 kill.py \"$0\"").ok().out()).isEqualTo("closed\n");
+        assertThat(temp.resolve("ran")).doesNotExist();
+    }
+
+    @Test
+    void aCallerMayHaveEveryLowDescriptorOpen() {
+        Shell.Result result = bash("""
+                exec 3<&0 4<&0 5<&0 6<&0 7<&0 8<&0 9<&0
+                "$0" run --output /dev/null sh -c 'ls /proc/$$/fd'
+                """);
+
+        assertThat(result.ok().out().lines()).containsExactly("0", "1", "2", "3", "4", "5", "6", "7", "8", "9");
     }
 
     @Test

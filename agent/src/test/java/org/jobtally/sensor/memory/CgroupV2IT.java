@@ -53,18 +53,21 @@ class CgroupV2IT {
                 peaks STEADY_NEED_WHILE_WRITING
             done
             slice=/sys/fs/cgroup/user.slice
+            mkdir $slice
+            echo +memory | tee /sys/fs/cgroup/cgroup.subtree_control >$slice/cgroup.subtree_control
             run() {
-              mkdir -p "$slice/$1.scope"
-              echo $$ >"$slice/$1.scope/cgroup.procs"
-              [ -z "$2" ] || echo "$2" >"$slice/$1.scope/memory.max"
+              mkdir -p "$slice/$1.$2"
+              echo $$ >"$slice/$1.$2/cgroup.procs"
+              echo 2G >"$slice/$1.$2/memory.max"
               ./jobtally run --mem 1G --format json --output "/out/$1.json" -- sh -c "cat /proc/self/cgroup; $3" >"/out/$1.cgroup"
             }
             for _ in 1 2 3; do
               rm -f /scratch/f
-              run free '' "dd if=/dev/zero of=/scratch/f bs=1M count=192 status=none; $W exec 64; $W storm 50"
+              run free scope "dd if=/dev/zero of=/scratch/f bs=1M count=192 status=none; $W exec 64; $W storm 50"
               if jq -e ".memory.peak_bytes <= $tight" /out/free.json; then break; fi
             done
-            run limited 2G "$W hold 64 0"
+            [ "$(cat /proc/$$/cgroup)" = 0::/user.slice/free.scope ]
+            run limited service "$W hold 64 0"
             find /sys/fs/cgroup -type d -name 'jobtally*' >/out/left
             """;
 
@@ -103,10 +106,10 @@ class CgroupV2IT {
     }
 
     @Test
-    void aRunFromAPopulatedCgroupGetsMemoryFiguresBesideIt() throws IOException {
+    void aRunFromAPopulatedCgroupGetsMemoryFiguresWithinIt() throws IOException {
         JsonNode report = report("free");
 
-        assertThat(Files.readString(out.resolve("free.cgroup"))).startsWith("0::/user.slice/jobtally-run-");
+        assertThat(Files.readString(out.resolve("free.cgroup"))).startsWith("0::/user.slice/free.scope/jobtally-run-");
         assertThat(report.get("complete").asBoolean()).isTrue();
         assertThat(report.get("processes").asInt()).isBetween(54, 55);
         assertThat(report.at("/memory/peak_source").asText()).isEqualTo("cgroup");
@@ -115,10 +118,10 @@ class CgroupV2IT {
     }
 
     @Test
-    void aRunUnderALimitStaysThereAndSaysWhereItsPeakIsFrom() throws IOException {
+    void aRunInAServiceStaysThereAndSaysWhereItsPeakIsFrom() throws IOException {
         JsonNode memory = report("limited").get("memory");
 
-        assertThat(Files.readString(out.resolve("limited.cgroup"))).startsWith("0::/user.slice/limited.scope/");
+        assertThat(Files.readString(out.resolve("limited.cgroup"))).startsWith("0::/user.slice/limited.service/");
         assertThat(memory.get("peak_source").asText()).isEqualTo("processes");
         assertThat(memory.get("peak_bytes").asLong()).isBetween(UNIT, UNIT + (16 << 20));
         assertThat(memory.get("cgroup_peak_bytes").isNull()).isTrue();

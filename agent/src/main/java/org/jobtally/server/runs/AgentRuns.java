@@ -1,4 +1,4 @@
-package org.jobtally.cli.run;
+package org.jobtally.server.runs;
 
 import java.util.HashMap;
 import java.util.List;
@@ -11,6 +11,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.jobtally.collect.Collector;
 import org.jobtally.collect.TrackedJob;
+import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.kernel.proc.ProcessStatus;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.ProcessSink;
@@ -20,6 +22,7 @@ import org.jobtally.server.http.Request;
 import org.jobtally.server.http.Response;
 import org.jobtally.server.http.Route;
 import org.jobtally.store.local.ScratchRows;
+import org.jobtally.support.Log;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.SiteKeys;
 import org.jspecify.annotations.Nullable;
@@ -29,8 +32,9 @@ import org.jspecify.annotations.Nullable;
  * the result: nothing is stored. The kernel loop owns all state.
  */
 public final class AgentRuns {
-    static final String PATH = "/v1/runs";
-    static final int MAX_RUNS_PER_USER = 32;
+    public static final String PATH = "/v1/runs";
+    /** Past these a run is refused and samples; past those of rows, rows are dropped and counted. */
+    public static final int MAX_RUNS_PER_USER = 32;
 
     private static final int MAX_RUNS = 256;
     private static final long MAX_ROWS_PER_USER = 5_000_000;
@@ -62,12 +66,14 @@ public final class AgentRuns {
         long keptRows;
         long refusedRows;
 
-        OpenRun(Peer owner, ProcessHandle process, Share share, TrackedJob job, @Nullable RowSpool spool) {
+        OpenRun(long id, Peer owner, ProcessHandle process, Share share, int pid, RunRequest request) {
             this.owner = owner;
             this.process = process;
             this.share = share;
-            this.job = job;
-            this.spool = spool;
+            spool = request.rows() ? new RowSpool(rowFiles, rowFiles.writer(Long.toString(id))) : null;
+            job = request.open(collector, config, pid, owner.uid(), this);
+            job.countForkedPagesOnce();
+            job.member(pid, null, null);
         }
 
         @Override
@@ -85,8 +91,7 @@ public final class AgentRuns {
 
     private final ScheduledExecutorService loop;
     private final Collector collector;
-    private final String cluster;
-    private final String node;
+    private final Config config;
     private final ScratchRows rowFiles;
     private final Map<Long, OpenRun> runs = new HashMap<>();
     private final Map<Long, Share> shares = new HashMap<>();
@@ -100,8 +105,7 @@ public final class AgentRuns {
     public AgentRuns(Config config, ScheduledExecutorService loop, Collector collector) {
         this.loop = loop;
         this.collector = collector;
-        cluster = config.get(SiteKeys.CLUSTER).orElse(LocalObserver.CLUSTER);
-        node = SiteKeys.node(config);
+        this.config = config;
         rowFiles = new ScratchRows(config.get(SiteKeys.STATE_DIR).resolve("runs"));
     }
 
@@ -129,10 +133,12 @@ public final class AgentRuns {
 
     private long admit(Peer peer, int pid, RunRequest request) {
         Optional<ProcessHandle> caller = ProcessHandle.of(peer.pid());
+        ProcessStatus child = ProcFiles.SYSTEM.status(pid);
         if (caller.isEmpty()
-                || !Integer.toString(peer.pid()).equals(ProcessTree.status(pid, "PPid"))
-                || !Integer.toString(pid).equals(ProcessTree.status(pid, "Tgid"))
-                || !String.valueOf(ProcessTree.status(pid, "Uid")).startsWith(peer.uid() + "\t")) {
+                || child == null
+                || child.ppid() != peer.pid()
+                || child.uid() != peer.uid()
+                || !child.field("Tgid").equals(Integer.toString(pid))) {
             throw HttpFailure.forbidden("pid " + pid + " is not a child of yours");
         }
         Share share = shares.getOrDefault(peer.uid(), new Share());
@@ -140,19 +146,12 @@ public final class AgentRuns {
             throw HttpFailure.tooMany(
                     "the agent takes " + MAX_RUNS_PER_USER + " runs a user at once, and " + MAX_RUNS + " in all");
         }
-        TrackedJob job = collector.openWithin(collector.jobOf(pid), request.facts(cluster, node, pid, peer.uid()));
         // Not a count, so that no id of an earlier agent fits.
         long id = ThreadLocalRandom.current().nextLong(MAX_EXACT_IN_JSON);
-        RowSpool spool = request.rows() ? new RowSpool(rowFiles, rowFiles.writer(Long.toString(id))) : null;
-        OpenRun run = new OpenRun(peer, caller.get(), share, job, spool);
-        if (spool != null) {
-            job.sink(run);
-        }
-        job.member(pid, null, null);
+        runs.put(id, new OpenRun(id, peer, caller.get(), share, pid, request));
         shares.put(peer.uid(), share);
         share.runs++;
         allRuns++;
-        runs.put(id, run);
         sweepLater();
         return id;
     }
@@ -221,7 +220,7 @@ public final class AgentRuns {
         RowSpool spool = run.spool;
         CompletableFuture<?> gone =
                 spool == null ? ended : ended.thenCompose(record -> rowFiles.discard(spool.writer()));
-        var unused = gone.whenCompleteAsync((result, failure) -> release(run), loop);
+        Log.ifFails("dropping a run", gone.whenCompleteAsync((result, failure) -> release(run), loop));
     }
 
     private void release(OpenRun run) {
