@@ -36,6 +36,8 @@ public record Fact<T>(String name, Class<T> type, boolean isReported) {
     public static final Fact<Boolean> WHOLE_NODE = stored("whole_node", Boolean.class);
     /** How many tasks the job's array has. */
     public static final Fact<Integer> ARRAY_TASK_COUNT = stored("array_task_count", Integer.class);
+    /** Snakemake names a job's rule here. */
+    public static final Fact<String> COMMENT = stored("comment", String.class);
 
     public static final List<Fact<?>> ALL = List.copyOf(TABLE);
 

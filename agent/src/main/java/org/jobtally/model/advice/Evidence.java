@@ -19,6 +19,24 @@ import org.jspecify.annotations.Nullable;
 public record Evidence(
         String id, List<NodeRecord> nodes, @Nullable Outcome outcome, boolean lacksNode, boolean hasUnreadable) {
 
+    /** The least request that holds the run, and the requests of its steps, on every node; null if it does not show. */
+    public @Nullable Long needBytes() {
+        return ranOutOfMemory() || doubt() != null
+                ? null
+                : nodes.stream()
+                        .map(MemoryAdvice::leastBytes)
+                        .max(Long::compare)
+                        .orElseThrow();
+    }
+
+    /** As asked for, or else as given; null if neither is known. */
+    public static @Nullable Integer cpusPerTask(NodeRecord node) {
+        Integer allocated = node.cpu().allocated();
+        return node.details().cpusPerTask() != null || allocated == null
+                ? node.details().cpusPerTask()
+                : Integer.valueOf(Math.max(1, allocated / CpuAdvice.tasks(node)));
+    }
+
     /** Also while the job runs on. */
     boolean ranOutOfMemory() {
         return outcome == Outcome.OUT_OF_MEMORY || nodes.stream().anyMatch(NodeRecord::hadMemoryKill);

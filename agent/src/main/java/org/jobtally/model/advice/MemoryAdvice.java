@@ -82,6 +82,14 @@ public record MemoryAdvice(
                 reason);
     }
 
+    /** What the node needed, with its steps' own requests as they are. */
+    static long leastBytes(NodeRecord node) {
+        Reason kept = reasonToKeep(List.of(node));
+        return kept != null && kept.kind() == Kind.UNCLEAR_STEP_REQUESTS
+                ? requestBytes(node)
+                : Math.max((long) need(node).bytes(), reservedBytes(node, Map.of()));
+    }
+
     /** Null if the request should change. */
     private static @Nullable Reason reasonToKeep(List<NodeRecord> nodes) {
         for (NodeRecord node : nodes) {

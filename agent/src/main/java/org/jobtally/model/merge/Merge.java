@@ -58,6 +58,10 @@ public final class Merge {
         return new Merge(records, problems).report(null);
     }
 
+    public static Evidence evidenceOf(List<NodeRecord> records) {
+        return new Merge(records, List.of()).evidence();
+    }
+
     /** One node's own view, in which the job's other nodes and tasks are not missing but give cause to withhold advice. */
     public static JobReport ofOneNode(NodeRecord record) {
         Merge merge = new Merge(List.of(record), List.of());
