@@ -30,7 +30,7 @@ public record JobRow(
         @Nullable String topCommand)
         implements Identified {
 
-    /** @param group null for a job whose name says nothing of what it runs */
+    /** The group is null for a job whose name says nothing of what it runs. */
     public record Naming(
             String displayId,
             @Nullable String name,
@@ -54,6 +54,8 @@ public record JobRow(
             implements Json.Inline {}
 
     /**
+     * Of the whole job.
+     *
      * @param tasks on the fullest node
      * @param cpusPerTaskNeeded as the job's own report advises; null unless the run shows it
      */
