@@ -131,7 +131,12 @@ public final class SensorSet {
         }
 
         Usage usage() {
-            return sensor == null ? Usage.UNKNOWN : sensor.usage();
+            try {
+                return sensor == null ? Usage.UNKNOWN : sensor.usage();
+            } catch (RuntimeException e) {
+                fail(e);
+                return Usage.UNKNOWN;
+            }
         }
 
         void close() {

@@ -16,7 +16,9 @@ import java.util.stream.IntStream;
 
 /** Walks the cgroups beneath one, within bounds: a job's owner may be able to nest them without end. */
 final class CgroupTree {
+    /** Processes past these three bounds are not listed, and are placed by descent alone. */
     static final int MAX_CGROUPS = 2048;
+
     static final int MAX_DEPTH = 16;
     static final int MAX_PIDS = 65_536;
 

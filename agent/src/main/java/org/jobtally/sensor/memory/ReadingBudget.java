@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 
-/** Holds the node's timed readings to a rate, by stretching every job's interval alike. On the loop. */
+/** Holds timed readings to a rate. Past it, every interval stretches alike, and peaks err higher. On the loop. */
 final class ReadingBudget {
     static final int READINGS_PER_SECOND = 200;
 

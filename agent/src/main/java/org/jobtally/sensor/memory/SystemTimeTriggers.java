@@ -12,7 +12,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jobtally.kernel.cgroup.Cgroup;
-import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,8 +55,8 @@ final class SystemTimeTriggers {
                         new SystemTimeTrigger(cgroup.directories().get(0), levels, allowedNanos, fired);
                 triggers.add(trigger);
                 if (timer == null) {
-                    Runnable poll = Log.guarded("polling system time", SystemTimeTriggers.this::poll);
-                    timer = loop.scheduleWithFixedDelay(poll, PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+                    timer = loop.scheduleWithFixedDelay(
+                            SystemTimeTriggers.this::poll, PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
                 }
                 return CompletableFuture.completedFuture(trigger);
             }

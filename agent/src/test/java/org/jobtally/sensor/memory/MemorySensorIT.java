@@ -72,7 +72,7 @@ class MemorySensorIT {
     }
 
     @Test
-    void aQuietJobIsNotReadUntilItStirsAndLeavesNoDescriptor() throws Exception {
+    void aQuietJobIsNotReadUntilItRunsAndLeavesNoDescriptor() throws Exception {
         try (ScratchCgroup job = ScratchCgroup.make("quiet")) {
             long descriptors = eventDescriptors();
             FakeJob sensors = new FakeJob(loop, job.cgroup(), true);

@@ -1,0 +1,48 @@
+package org.jobtally.collect;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.model.Figure;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.model.Usage;
+import org.jobtally.sensor.Sensor;
+import org.jobtally.sensor.Sensors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SamplerTest {
+
+    private record FixedSensor(Usage usage, boolean works) implements Sensor {
+        @Override
+        public boolean read(boolean idle) throws IOException {
+            if (!works) {
+                throw new IOException("the driver does not answer");
+            }
+            return true;
+        }
+    }
+
+    @Test
+    void theRecordHasOneSensorsFiguresAndTheOthersReason(@TempDir Path proc) throws IOException {
+        PlayedNode node = new PlayedNode(proc, 17, true);
+        TrackedJob job = node.job("1");
+        Sensors sensors = new Sensors(List.of(
+                new Sensor.Type(
+                        "cache", false, target -> new FixedSensor(Usage.UNKNOWN.with(Figure.CACHE_BYTES, 1L), false)),
+                new Sensor.Type(
+                        "swap",
+                        false,
+                        target -> new FixedSensor(Usage.UNKNOWN.with(Figure.SWAP_PEAK_BYTES, 2L), true))));
+        job.openSensors(sensors).attach(Cgroup.v2(proc), true);
+
+        NodeRecord record = node.end(job);
+
+        assertThat(record.usage().get(Figure.CACHE_BYTES)).isNull();
+        assertThat(record.usage().get(Figure.SWAP_PEAK_BYTES)).isEqualTo(2);
+        assertThat(record.incompleteReasons()).containsExactly("the cache sensor failed: the driver does not answer");
+    }
+}
