@@ -22,6 +22,9 @@ public record Fact<T>(String name, Class<T> type, boolean isReported) {
     public static final Fact<String> ARRAY_TASK_ID = reported("array_task_id", String.class);
     public static final Fact<String> HET_JOB_ID = reported("het_job_id", String.class);
     public static final Fact<Integer> HET_JOB_OFFSET = reported("het_job_offset", Integer.class);
+    /** Null also for a job with no limit. */
+    public static final Fact<Long> TIME_LIMIT_SECONDS = reported("time_limit_seconds", Long.class);
+
     public static final Fact<String> NODE_LIST = stored("node_list", String.class);
     public static final Fact<Integer> NODE_COUNT = stored("node_count", Integer.class);
     /** The ranks that were asked for on this node. */
