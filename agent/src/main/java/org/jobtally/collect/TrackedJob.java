@@ -268,12 +268,15 @@ public final class TrackedJob {
     }
 
     /** The record that {@link #end} would give now, with the job left open. */
-    public CompletableFuture<NodeRecord> preview() {
-        return preview(null);
-    }
-
     public CompletableFuture<NodeRecord> preview(@Nullable Outcome outcome) {
-        return onLoop(() -> settled().thenApply(unused -> draft(true, outcome, false)))
+        return onLoop(() -> settled().thenApply(unused -> {
+                    sample();
+                    Draft draft = draft(true, outcome, false);
+                    // The caller holds the cgroup, and whatever still runs would end with the job.
+                    draft.peakFinal = draft.sensed.get(Figure.PEAK_BYTES) != null;
+                    draft.unreadPeakBytes = 0;
+                    return draft;
+                }))
                 .thenApplyAsync(draft -> draft.toRecord(true), around.views());
     }
 

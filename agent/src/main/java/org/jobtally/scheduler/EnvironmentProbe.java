@@ -5,8 +5,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
-import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.kernel.proc.ProcessStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,9 +23,10 @@ final class EnvironmentProbe {
     record Finding(@Nullable Long uid, @Nullable SlurmVariables variables) {}
 
     private final NodeParts parts;
+    private final JobReader reader;
     private final @Nullable String slurmJobId;
     private final Supplier<int[]> candidates;
-    private final Predicate<Finding> takeAndBeContent;
+    private final Predicate<Finding> takeAndIsEnough;
     private Duration interval = FIRST_INTERVAL;
     private @Nullable Future<?> next;
     private boolean searching;
@@ -35,11 +37,12 @@ final class EnvironmentProbe {
             NodeParts parts,
             @Nullable String slurmJobId,
             Supplier<int[]> candidates,
-            Predicate<Finding> takeAndBeContent) {
+            Predicate<Finding> takeAndIsEnough) {
         this.parts = parts;
+        reader = parts.collector().newReader();
         this.slurmJobId = slurmJobId;
         this.candidates = candidates;
-        this.takeAndBeContent = takeAndBeContent;
+        this.takeAndIsEnough = takeAndIsEnough;
     }
 
     /** A task has started. */
@@ -56,16 +59,12 @@ final class EnvironmentProbe {
         if (over) {
             return CompletableFuture.completedFuture(null);
         }
-        return parts.lookups()
-                .call(() -> read(pids))
-                .handleAsync(
-                        (finding, failure) -> {
-                            if (failure == null && !over && takeAndBeContent.test(finding)) {
-                                stop();
-                            }
-                            return null;
-                        },
-                        parts.loop().executor());
+        return reader.read(() -> read(pids)).handle((finding, failure) -> {
+            if (failure == null && !over && takeAndIsEnough.test(finding)) {
+                stop();
+            }
+            return null;
+        });
     }
 
     void stop() {
@@ -76,16 +75,13 @@ final class EnvironmentProbe {
     }
 
     private void lookAgain() {
-        var unused = lookAt(candidates.get())
-                .thenRunAsync(
-                        () -> {
-                            searching = !over && interval.compareTo(LONGEST_INTERVAL) < 0;
-                            if (searching) {
-                                next = parts.after(interval, this::lookAgain);
-                                interval = Duration.ofNanos((long) (interval.toNanos() * GROWTH));
-                            }
-                        },
-                        parts.loop().executor());
+        var unused = lookAt(candidates.get()).thenRun(() -> {
+            searching = !over && interval.compareTo(LONGEST_INTERVAL) < 0;
+            if (searching) {
+                next = parts.after(interval, this::lookAgain);
+                interval = Duration.ofNanos((long) (interval.toNanos() * GROWTH));
+            }
+        });
     }
 
     private Finding read(int[] pids) {
@@ -94,7 +90,7 @@ final class EnvironmentProbe {
             // The environment first: once it is the job's, the process has given up root if it ever will.
             SlurmVariables variables =
                     slurmJobId == null ? SlurmVariables.NONE : new SlurmVariables(ProcFiles.SYSTEM.environment(pid));
-            ProcessSample process = ProcFiles.SYSTEM.sample(pid);
+            ProcessStatus process = StepProcesses.alive(pid);
             if (owner == null && process != null && process.uid() != 0) {
                 owner = process.uid();
             }

@@ -5,7 +5,9 @@ import java.util.Objects;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.model.Fact;
+import org.jobtally.model.NodeRecord;
 import org.jobtally.scheduler.discovery.JobPlace;
+import org.jobtally.scheduler.discovery.Layout;
 import org.jobtally.scheduler.hooks.HookVariables;
 import org.jobtally.support.CpuList;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,9 @@ final class JobDescription {
     private @Nullable SlurmVariables prolog;
     private @Nullable SlurmVariables claimed;
     private @Nullable Long limitBytes;
+    private @Nullable Integer askedCpus;
+    /** The controller's, which count before the environment's. */
+    private @Nullable SlurmVariables confirmed;
 
     JobDescription(JobPlace place, String jobId, int attempt, NodeParts parts) {
         this.parts = parts;
@@ -32,8 +37,14 @@ final class JobDescription {
         return facts;
     }
 
-    boolean heardProlog() {
-        return prolog != null;
+    boolean isSlurm() {
+        return facts.scheduler.equals(Layout.SLURM);
+    }
+
+    /** A job that an array's task submitted has that task's ids in its environment, and nothing there tells. */
+    boolean lacksDetails() {
+        String array = facts.get(Fact.ARRAY_JOB_ID);
+        return confirmed == null && (claimed == null || (array != null && !array.equals(facts.jobId)));
     }
 
     boolean hasEnvironment() {
@@ -57,7 +68,33 @@ final class JobDescription {
         }
         facts.cluster = Objects.requireNonNullElse(own.cluster(), facts.cluster);
         claimed = own.resourcesOnly();
+        askedCpus = own.askedCpus();
+        if (confirmed != null) {
+            confirmed.describeArray(facts);
+        }
         derive();
+    }
+
+    /** Gives the status back if it is this job's, and {@link JobStatus#PURGED} if the id is now another user's. */
+    JobStatus fromController(JobStatus status) {
+        SlurmVariables variables = new SlurmVariables(status.variables());
+        if (variables.uid() == null || (facts.uid != null && !facts.uid.equals(variables.uid()))) {
+            return variables.uid() == null ? status : JobStatus.PURGED;
+        }
+        fromOwner(variables.uid());
+        confirmed = variables;
+        if (claimed == null) {
+            fromEnvironment(variables);
+        }
+        variables.describeArray(facts);
+        return status;
+    }
+
+    /** What an earlier agent knew stands until the job's cgroup or environment says otherwise. */
+    void fromRecord(NodeRecord saved) {
+        facts.cpuset = saved.cpuset() == null ? null : CpuList.parse(saved.cpuset());
+        facts.cluster = saved.cluster();
+        limitBytes = saved.memory().requestedBytes();
     }
 
     void fromOwner(@Nullable Long uid) {
@@ -92,7 +129,7 @@ final class JobDescription {
         facts.allocatedCpus = confined || asked.cpusOnNode() == null ? inCpuset : asked.cpusOnNode();
         boolean limited = limitBytes != null && !parts.size().isAllMemory(limitBytes);
         facts.requestedBytes = limited ? limitBytes : asked.requestedBytes(facts.allocatedCpus);
-        facts.set(Fact.WHOLE_NODE, parts.size().isWhole(facts.allocatedCpus, facts.requestedBytes));
+        facts.set(Fact.WHOLE_NODE, parts.size().isWhole(facts.allocatedCpus, askedCpus, facts.requestedBytes));
         if (claimed != null) {
             facts.set(Fact.MEM_PER_CPU_BYTES, claimed.bytesPerCpu(facts.allocatedCpus, limitBytes));
             // With --mem=0, or where memory is not scheduled, the limit is the node's RealMemory and no request.

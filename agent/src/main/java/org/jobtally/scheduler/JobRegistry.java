@@ -1,7 +1,7 @@
 package org.jobtally.scheduler;
 
 import java.nio.file.Path;
-import java.time.Instant;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,18 +9,24 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.model.NodeRecord;
+import org.jobtally.scheduler.JobLifecycle.State;
 import org.jobtally.scheduler.discovery.JobObserver;
 import org.jobtally.scheduler.discovery.JobPlace;
 import org.jobtally.scheduler.discovery.Layout;
-import org.jobtally.store.local.StoredJob;
+import org.jobtally.scheduler.discovery.StepDirectories;
 import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
-/** The scheduler's jobs on this node. It decides whether a cgroup begins an attempt or continues one. */
+/** The scheduler's jobs on this node. It decides whether a step begins an attempt or continues one. */
 final class JobRegistry implements JobObserver.Source {
+    /** Past it, a job has no record and is counted. */
     static final int MAX_JOBS = 4096;
+
     private static final int MAX_REMEMBERED = 1024;
     private static final int MAX_AWAITING_EPILOG = 32;
+    /** A step daemon's socket, which gives its job a record after all, goes about when its cgroup does. */
+    private static final Duration SOCKET_WAIT = Duration.ofSeconds(1);
 
     /** An attempt that has ended. One with a batch step is followed by the next attempt, never by more of itself. */
     private record Ended(@Nullable Long uid, int attempt, boolean hadBatch) {}
@@ -29,13 +35,13 @@ final class JobRegistry implements JobObserver.Source {
     record Location(SchedulerJob job, Step step) {}
 
     private final NodeParts parts;
-    private final Map<String, JobCgroup> cgroupsByPath = new HashMap<>();
+    private final Map<String, JobCgroupWatch> cgroupsByPath = new HashMap<>();
     private final Map<String, SchedulerJob> jobs = new HashMap<>();
     private final Recent<SlurmVariables> prologs = new Recent<>(MAX_REMEMBERED);
     private final Recent<String> idsBySluid = new Recent<>(MAX_REMEMBERED);
     private final Recent<Ended> ended = new Recent<>(MAX_REMEMBERED);
-    private final Recent<CompletableFuture<StoredJob>> awaitingEpilog = new Recent<>(MAX_AWAITING_EPILOG);
-    private final Recent<Boolean> pathsCounted = new Recent<>(MAX_REMEMBERED);
+    private final Recent<CompletableFuture<NodeRecord>> awaitingEpilog = new Recent<>(MAX_AWAITING_EPILOG);
+    private final Recent<Boolean> accountedFor = new Recent<>(MAX_REMEMBERED);
     private final AtomicLong missed = new AtomicLong();
 
     JobRegistry(NodeParts parts) {
@@ -44,18 +50,38 @@ final class JobRegistry implements JobObserver.Source {
 
     @Override
     public JobObserver found(JobPlace place, boolean isNew) {
-        JobCgroup cgroup = new JobCgroup(place, isNew, this, parts);
+        if (place.isSlurm()) {
+            parts.slurm().lookForSlurmd();
+        }
+        JobCgroupWatch cgroup = new JobCgroupWatch(place, isNew, this, parts);
         cgroupsByPath.put(place.path(), cgroup);
         return cgroup;
     }
 
     @Override
     public void missed(JobPlace place) {
-        // Each hierarchy tells of the same job.
-        if (pathsCounted.get(place.path()) == null) {
-            pathsCounted.put(place.path(), true);
-            missed.incrementAndGet();
-            Log.warn("job " + place.name() + " has no record: it was not followed while it ran");
+        var unused = parts.after(SOCKET_WAIT, () -> {
+            // Each hierarchy tells of the same job.
+            if (accountedFor.get(key(place.scheduler(), place.name())) == null) {
+                accountedFor.put(key(place.scheduler(), place.name()), true);
+                missed.incrementAndGet();
+                Log.error("job " + place.name() + " has no record: it was not followed while it ran");
+            }
+        });
+    }
+
+    @Override
+    public void stepSocket(String jobId, String step, boolean made) {
+        if (made) {
+            parts.missedSteps().socketMade(jobId, step);
+        } else if (parts.missedSteps().socketRemoved(jobId, step)) {
+            SchedulerJob open = jobs.get(key(Layout.SLURM, jobId));
+            // The steps of a job that was missed whole end in any order.
+            boolean continues = open != null && open.lifecycle.state() != State.BETWEEN_STEPS;
+            SchedulerJob job = continues ? open : jobFor(JobPlace.unseen(jobId), jobId, step);
+            if (job != null) {
+                job.stepMissed(step);
+            }
         }
     }
 
@@ -64,8 +90,8 @@ final class JobRegistry implements JobObserver.Source {
         return missed.get();
     }
 
-    void forget(JobCgroup cgroup) {
-        cgroupsByPath.remove(cgroup.place().path(), cgroup);
+    void forget(JobCgroupWatch cgroup) {
+        cgroupsByPath.remove(cgroup.place.path(), cgroup);
     }
 
     @Nullable
@@ -73,51 +99,78 @@ final class JobRegistry implements JobObserver.Source {
         return idsBySluid.get(sluid);
     }
 
-    /** The job that a cgroup belongs to, or null if the node has too many. */
+    /** Before the first discovery: reopens an earlier agent's job if it may be between two steps. */
+    void restore(NodeRecord saved, List<String> identities) {
+        boolean mayPause = Layout.SLURM.equals(saved.details().scheduler())
+                && !saved.steps().isEmpty()
+                && saved.steps().stream().noneMatch(step -> StepDirectories.lastsWholeJob(step.step()));
+        SchedulerJob job = mayPause ? jobFor(JobPlace.unseen(saved.jobId()), saved.jobId(), "") : null;
+        if (job != null) {
+            job.restore(saved, identities);
+        }
+    }
+
+    /** Completes when the cgroups that have been found have their jobs. */
+    CompletableFuture<Void> examined() {
+        return CompletableFuture.allOf(
+                cgroupsByPath.values().stream().map(JobCgroupWatch::examining).toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** The job that a cgroup with that first step belongs to, or null if the node has too many. */
     @Nullable
-    SchedulerJob jobFor(JobCgroup cgroup, String jobId, @Nullable Instant unheardSince) {
-        JobPlace place = cgroup.place();
+    SchedulerJob jobFor(JobPlace place, String jobId, String step) {
         String key = key(place.scheduler(), jobId);
         SchedulerJob earlier = jobs.get(key);
-        if (earlier != null && earlier.awaitsNextStep() && mayBeSameOwner(earlier.facts().uid, place.uid())) {
-            earlier.continueIn(cgroup);
+        if (earlier != null
+                && earlier.lifecycle.continuesWith(step)
+                && mayBeSameOwner(earlier.facts().uid, place.uid())) {
             return earlier;
         }
         if (earlier != null) {
-            earlier.finish(null);
+            earlier.lifecycle.endNow();
         }
         if (jobs.size() >= MAX_JOBS) {
             missed(place);
             return null;
         }
-        JobDescription description = new JobDescription(place, jobId, nextAttempt(key, place.uid()), parts);
+        Ended last = ended.get(key);
+        last = last != null && mayBeSameOwner(last.uid(), place.uid()) ? last : null;
+        // A guess, until the prolog or the job's environment says.
+        int attempt = last == null ? 0 : last.attempt() + (last.hadBatch() || earlier != null ? 1 : 0);
+        SchedulerJob job = new SchedulerJob(new JobDescription(place, jobId, attempt, parts), parts, this::ended);
         SlurmVariables prolog = prologs.remove(key);
         if (prolog != null && mayBeSameOwner(prolog.uid(), place.uid())) {
-            description.fromProlog(prolog);
+            job.describe(description -> description.fromProlog(prolog));
+            job.lifecycle.prolog();
+        } else if (last != null
+                && attempt == last.attempt()
+                && !StepDirectories.lastsWholeJob(step)
+                && !step.equals("0")) {
+            job.tracked.incomplete("earlier steps of the job on this node may be in another record");
         }
-        description.fromCgroup(cgroup.cgroup());
-        SchedulerJob job = new SchedulerJob(description, cgroup, unheardSince, parts, this::finished);
         jobs.put(key, job);
         awaitingEpilog.remove(key);
-        pathsCounted.put(place.path(), true);
+        accountedFor.put(key, true);
+        accountedFor.put(key(place.scheduler(), place.name()), true);
         return job;
     }
 
     /** A prolog usually comes before its job's cgroup, but inside it with {@code PrologFlags=RunInJob}. */
     void prolog(String jobId, SlurmVariables variables) {
         String key = key(Layout.SLURM, jobId);
-        parts.cluster().heardFromProlog(variables.cluster());
+        parts.cluster().setByProlog(variables.cluster());
         String sluid = variables.sluid();
         if (sluid != null) {
             idsBySluid.put(sluid, jobId);
         }
         SchedulerJob job = jobs.get(key);
-        if (job != null && job.isInCgroup() && mayBeSameOwner(job.facts().uid, variables.uid())) {
+        if (job != null && job.lifecycle.state() == State.RUNNING && mayBeSameOwner(job.facts().uid, variables.uid())) {
             job.describe(description -> description.fromProlog(variables));
+            job.lifecycle.prolog();
             return;
         }
         if (job != null) {
-            job.finish(null);
+            job.lifecycle.endNow();
         }
         awaitingEpilog.remove(key);
         prologs.put(key, variables);
@@ -125,17 +178,18 @@ final class JobRegistry implements JobObserver.Source {
 
     /** Ends the job if it is still open. Null if it is not in memory: it had no step here, or ended long ago. */
     @Nullable
-    CompletableFuture<StoredJob> epilog(String jobId, SlurmVariables variables, int callerPid) {
+    CompletableFuture<NodeRecord> epilog(String jobId, SlurmVariables variables, int callerPid) {
         String key = key(Layout.SLURM, jobId);
         prologs.remove(key);
         SchedulerJob job = jobs.get(key);
-        if (job != null && mayBeSameOwner(job.facts().uid, variables.uid())) {
-            job.describe(description -> description.fromOwner(variables.uid()));
-            // With PrologFlags=RunInJob the epilog runs inside the job, and is told 0 whatever happened.
-            Integer status = variables.waitStatus();
-            job.finish(status != null && status == 0 && locate(callerPid) != null ? null : status);
+        if (job == null || !mayBeSameOwner(job.facts().uid, variables.uid())) {
+            return awaitingEpilog.remove(key);
         }
-        return awaitingEpilog.remove(key);
+        job.describe(description -> description.fromOwner(variables.uid()));
+        // With PrologFlags=RunInJob the epilog runs inside the job, and is told 0 whatever happened.
+        Integer status = variables.waitStatus();
+        job.lifecycle.epilog(status != null && status == 0 && locate(callerPid) != null ? null : status);
+        return job.stored;
     }
 
     @Nullable
@@ -153,35 +207,32 @@ final class JobRegistry implements JobObserver.Source {
     }
 
     void close() {
-        List.copyOf(cgroupsByPath.values()).forEach(JobCgroup::close);
-        List.copyOf(jobs.values()).forEach(SchedulerJob::close);
+        cgroupsByPath.values().forEach(JobCgroupWatch::stopChecking);
+        List.copyOf(jobs.values()).forEach(SchedulerJob::agentStopping);
     }
 
     private @Nullable Location locate(Path path) {
         for (int depth = 1; depth < path.getNameCount(); depth++) {
-            JobCgroup cgroup = cgroupsByPath.get(path.subpath(0, depth).toString());
+            JobCgroupWatch cgroup = cgroupsByPath.get(path.subpath(0, depth).toString());
             if (cgroup != null) {
                 SchedulerJob job = cgroup.job();
-                Step step = cgroup.step(path.getName(depth).toString());
+                Step step = job == null
+                        ? null
+                        : job.steps.named(
+                                StepDirectories.nameOf(path.getName(depth).toString()));
                 return job == null || step == null ? null : new Location(job, step);
             }
         }
         return null;
     }
 
-    /** A guess, until the prolog or the job's environment says. */
-    private int nextAttempt(String key, @Nullable Long uid) {
-        Ended last = ended.get(key);
-        return last == null || !mayBeSameOwner(last.uid(), uid) ? 0 : last.attempt() + (last.hadBatch() ? 1 : 0);
-    }
-
-    private void finished(SchedulerJob job) {
+    private void ended(SchedulerJob job) {
         JobFacts facts = job.facts();
         String key = key(facts.scheduler, facts.jobId);
         jobs.remove(key, job);
-        boolean wasWhole = job.hadBatch() || !facts.scheduler.equals(Layout.SLURM);
+        boolean wasWhole = job.lifecycle.hadBatchStep() || !facts.scheduler.equals(Layout.SLURM);
         ended.put(key, new Ended(facts.uid, facts.attempt, wasWhole));
-        awaitingEpilog.put(key, job.stored());
+        awaitingEpilog.put(key, job.stored);
     }
 
     private static boolean mayBeSameOwner(@Nullable Long one, @Nullable Long other) {

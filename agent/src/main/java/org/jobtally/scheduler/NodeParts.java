@@ -9,14 +9,12 @@ import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.cgroup.CgroupMounts;
 import org.jobtally.scheduler.hooks.SiteHooks;
 import org.jobtally.sensor.Sensors;
-import org.jobtally.store.local.Recorder;
-import org.jobtally.support.WorkerPool;
+import org.jobtally.support.Log;
 
 /**
  * What all of a node's jobs share.
  *
  * @param startedAt when the agent did
- * @param lookups for reads that can hang, such as a process's environment
  */
 record NodeParts(
         String node,
@@ -27,11 +25,12 @@ record NodeParts(
         CgroupMounts mounts,
         Collector collector,
         Sensors sensors,
-        Recorder recorder,
+        JobStore store,
         SiteHooks hooks,
-        WorkerPool lookups) {
+        LocalSlurm slurm,
+        MissedSteps missedSteps) {
 
     ScheduledFuture<?> after(Duration delay, Runnable task) {
-        return loop.executor().schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
+        return loop.executor().schedule(Log.guarded("a job's timer", task), delay.toNanos(), TimeUnit.NANOSECONDS);
     }
 }

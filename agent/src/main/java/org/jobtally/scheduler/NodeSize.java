@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A node's online CPUs and memory; each is null if it cannot be read. */
 record NodeSize(@Nullable Integer cpus, @Nullable Long memoryBytes) {
-    private static final double WHOLE_MEMORY_SHARE = 0.9;
     private static final double LEAST_REAL_MEMORY_SHARE = 0.75;
     private static final Pattern MEM_TOTAL = Pattern.compile("MemTotal: +(\\d{1,15}) kB");
 
@@ -43,11 +42,10 @@ record NodeSize(@Nullable Integer cpus, @Nullable Long memoryBytes) {
         return bytes != null && memoryBytes != null && bytes >= LEAST_REAL_MEMORY_SHARE * memoryBytes;
     }
 
-    boolean isWhole(@Nullable Integer jobCpus, @Nullable Long jobBytes) {
+    /** {@code --exclusive} has no variable. It gives every CPU, however few were asked for, and maybe all the memory. */
+    boolean isWhole(@Nullable Integer jobCpus, @Nullable Integer askedCpus, @Nullable Long jobBytes) {
         return jobCpus != null
-                && jobBytes != null
-                && memoryBytes != null
                 && isAllCpus(jobCpus)
-                && jobBytes >= WHOLE_MEMORY_SHARE * memoryBytes;
+                && (mayBeRealMemory(jobBytes) || (askedCpus != null && askedCpus < jobCpus));
     }
 }

@@ -2,116 +2,70 @@ package org.jobtally.scheduler;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.collect.TrackedJob;
-import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
-import org.jobtally.model.StepUse;
-import org.jobtally.report.Reports;
+import org.jobtally.scheduler.JobLifecycle.State;
+import org.jobtally.scheduler.JobLifecycle.Termination;
+import org.jobtally.scheduler.discovery.StepDirectories;
 import org.jobtally.scheduler.hooks.HookVariables;
-import org.jobtally.sensor.JobSensors;
-import org.jobtally.server.http.Peer;
-import org.jobtally.store.local.StoredJob;
 import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt of a job on this node, from its first cgroup to its stored record. */
-final class SchedulerJob {
-    /** How long a job that has left its cgroup waits for its next step or its epilog, if its prolog was heard. */
-    private static final Duration WAIT_WITH_HOOKS = Duration.ofMinutes(10);
+/** One attempt of a job on this node. It feeds its {@link JobLifecycle}, and does what that decides. */
+final class SchedulerJob implements JobLifecycle.Actions {
+    /** A large job's nodes spread their questions, so that the controller gets 100 a second from them at most. */
+    private static final long SPREAD_MILLIS_A_NODE = 10;
+    /** For the environment, before the controller is asked in its place. */
+    private static final Duration ENVIRONMENT_WAIT = Duration.ofSeconds(1);
 
-    private static final Duration WAIT_WITHOUT_HOOKS = Duration.ofSeconds(5);
-    private static final int MAX_PROBED_PROCESSES = 4;
-    private static final String TOO_LATE = "a step was over before the agent could list its processes";
-
+    final JobLifecycle lifecycle = new JobLifecycle(this);
+    final TrackedJob tracked;
+    final JobSteps steps;
+    final CompletableFuture<NodeRecord> stored = new CompletableFuture<>();
     private final NodeParts parts;
     private final JobDescription description;
-    private final TrackedJob tracked;
-    private final boolean isSlurm;
-    private final JobSensors sensors;
-    private final StepHistory history = new StepHistory();
     private final EnvironmentProbe probe;
-    private final Consumer<SchedulerJob> onFinish;
-    private final CompletableFuture<StoredJob> stored = new CompletableFuture<>();
-    private @Nullable JobCgroup cgroup;
+    private final Consumer<SchedulerJob> onEnd;
+    private final Map<String, String> identities = new LinkedHashMap<>();
+    private @Nullable JobCgroupWatch watch;
+    private @Nullable Future<?> timer;
+    private @Nullable Future<?> detailsTimer;
     private @Nullable CompletableFuture<Void> startHooks;
-    private @Nullable Future<?> waiting;
-    private List<String> identities = List.of();
-    private boolean hasTask;
-    private boolean hadStep;
-    private boolean hadBatch;
-    private boolean hadExtern;
-    private boolean knowsBatchScript;
-    private boolean startHooksTimedOut;
+    private @Nullable CompletableFuture<Void> admission;
+    private CompletableFuture<Void> answer = CompletableFuture.completedFuture(null);
+    private boolean recorded;
     private boolean gaveSummary;
-    private boolean finished;
 
-    /** {@code unheardSince} is its start if it was running before it was found; its start hooks then do not run. */
-    SchedulerJob(
-            JobDescription description,
-            JobCgroup first,
-            @Nullable Instant unheardSince,
-            NodeParts parts,
-            Consumer<SchedulerJob> onFinish) {
+    /** Call {@link #enter}, {@link #restore} or {@link #stepMissed} next. */
+    SchedulerJob(JobDescription description, NodeParts parts, Consumer<SchedulerJob> onEnd) {
         this.parts = parts;
         this.description = description;
-        this.onFinish = onFinish;
-        cgroup = first;
-        isSlurm = first.place().isSlurm();
-        probe = new EnvironmentProbe(parts, isSlurm ? facts().jobId : null, this::someProcesses, this::take);
+        this.onEnd = onEnd;
         tracked = parts.collector().open(facts());
-        if (unheardSince != null) {
-            tracked.startedAt(unheardSince);
-            startHooks = parts.startedAt().isAfter(unheardSince) ? CompletableFuture.completedFuture(null) : null;
-        }
-        sensors = tracked.openSensors(parts.sensors());
-        tracked.members(() -> Optional.ofNullable(cgroup).ifPresent(JobCgroup::refresh));
-        tracked.steps(this::steps);
-        boolean resumed = parts.recorder().track(tracked, this::identities);
-        if (unheardSince != null && !resumed) {
-            tracked.incomplete("the job was already running when the agent found it");
-        }
+        steps = new JobSteps(this, parts);
+        probe = new EnvironmentProbe(
+                parts, description.isSlurm() ? facts().jobId : null, steps::someProcesses, this::take);
+        tracked.members(() -> {
+            // On cgroup v2 a change of CPUs made higher up comes with no event.
+            readLimits();
+            steps.refresh();
+        });
     }
 
     JobFacts facts() {
         return description.facts();
-    }
-
-    TrackedJob tracked() {
-        return tracked;
-    }
-
-    CompletableFuture<StoredJob> stored() {
-        return stored;
-    }
-
-    boolean isInCgroup() {
-        return cgroup != null;
-    }
-
-    boolean hadBatch() {
-        return hadBatch;
-    }
-
-    /** Whether a later cgroup of the same id may be this attempt's next step. */
-    boolean awaitsNextStep() {
-        return cgroup == null && !finished && !hadBatch && !hadExtern;
-    }
-
-    void continueIn(JobCgroup next) {
-        stopWaiting();
-        cgroup = next;
-        tracked.reopen();
     }
 
     void describe(Consumer<JobDescription> change) {
@@ -119,177 +73,227 @@ final class SchedulerJob {
         tracked.factsChanged();
     }
 
-    JobSensors sensors() {
-        return sensors;
+    /** {@code runningSince} is its start if it was running before it was found; its start hooks then do not run. */
+    void enter(JobCgroupWatch next, boolean freshCounters, @Nullable Instant runningSince) {
+        watch = next;
+        identities.clear();
+        tracked.reopen();
+        readLimits();
+        if (runningSince != null && !recorded) {
+            tracked.startedAt(runningSince);
+            startHooks = parts.startedAt().isAfter(runningSince) ? CompletableFuture.completedFuture(null) : null;
+            if (!startRecording()) {
+                tracked.incomplete(Step.ALREADY_RUNNING);
+            }
+        }
+        startRecording();
+        steps.enter(next.cgroup, freshCounters, description.isSlurm());
     }
 
-    void stepStarted(Step step) {
-        hadBatch |= step.isBatch();
-        hadExtern |= step.isExtern();
+    /** Takes up a job that an earlier agent left, and that has no step to keep its cgroup. */
+    void restore(NodeRecord saved, List<String> savedIdentities) {
+        savedIdentities.forEach(identity -> identities.put(identity, identity));
+        startHooks = CompletableFuture.completedFuture(null);
+        startRecording();
+        description.fromRecord(saved);
+        saved.steps().stream().filter(step -> step.end() != null).forEach(step -> lifecycle.stepStarted(step.step()));
+        tracked.stopAt(saved.sampledAt());
+        lifecycle.cgroupGone();
     }
 
-    void stepEnded(Step step) {
-        StepUse use = step.close();
-        if (use != null) {
-            history.add(use);
-        }
-        if (!step.hasSeenProcess()) {
-            tracked.incomplete(TOO_LATE);
-        }
-        hadStep = true;
+    void cgroupChanged() {
+        readLimits();
+        steps.cgroupChanged();
     }
 
-    void stepDaemonFound(int pid) {
-        if (parts.cluster().known() == null) {
-            parts.lookups().offer(() -> {
-                parts.cluster().lookUp(ProcFiles.SYSTEM.environment(pid));
-                parts.loop().executor().execute(() -> describe(JobDescription::derive));
-            });
+    void stepChanged(StepDirectories step) {
+        if (step.exists()) {
+            parts.missedSteps().followed(facts().jobId, step.name());
+        }
+        steps.changed(step);
+    }
+
+    /** A step whose cgroup was never seen. */
+    void stepMissed(String name) {
+        startRecording();
+        tracked.reopen();
+        steps.missed(name);
+        if (watch == null) {
+            leftCgroup();
         }
     }
 
-    void taskStarted(Step step, int pid) {
-        if (step.isBatch() && !knowsBatchScript && step.wasStartedByDaemon(pid)) {
-            knowsBatchScript = true;
-            tracked.leader(pid);
-        } else if (isSlurm && !knowsBatchScript && !step.isExtern()) {
-            tracked.stepTask(pid);
+    boolean hasRunningStep() {
+        return steps.anyRunning();
+    }
+
+    void stepsEnded() {
+        if (watch != null) {
+            watch.checkEmptySoon();
         }
-        hasTask = true;
+    }
+
+    void taskStarted(Step step) {
+        readLimits();
         if (!step.isExtern()) {
             probe.search();
         }
-        runStartHooksIfReady();
+        if (detailsTimer == null && !step.isExtern()) {
+            detailsTimer = parts.after(ENVIRONMENT_WAIT, this::askIfDetailsLack);
+        }
+        // Slurm has set the cpuset by the time that it starts a task.
+        startHooksIfOwnerKnown();
     }
 
-    /** Completes on the loop when the task that runs that hook may begin. */
-    CompletableFuture<Void> admitTask(Peer hook, Duration patience) {
-        hasTask = true;
-        describe(known -> known.fromOwner(hook.uid()));
-        if (startHooksTimedOut) {
-            return CompletableFuture.completedFuture(null);
+    /** Completes when the task that runs that prolog may begin. All of the job's tasks share the first one's wait. */
+    CompletableFuture<Void> admitTask(int hookPid, long uid, Duration longestWait) {
+        describe(known -> known.fromOwner(uid));
+        if (admission == null) {
+            admission = probe.lookAt(hookPid)
+                    .thenCompose(looked -> runStartHooks())
+                    .completeOnTimeout(null, longestWait.toMillis(), TimeUnit.MILLISECONDS);
         }
-        return probe.lookAt(hook.pid())
-                .thenComposeAsync(looked -> runStartHooks(), parts.loop().executor())
-                .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS)
-                .handleAsync(
-                        (done, late) -> {
-                            startHooksTimedOut |= late != null;
-                            return null;
-                        },
-                        parts.loop().executor());
+        return admission;
     }
 
     /** The record as it would stand if the job ended now. It is given once, since the owner can ask at will. */
-    @Nullable
-    CompletableFuture<NodeRecord> previewOnce() {
-        boolean first = !gaveSummary;
+    CompletableFuture<Optional<NodeRecord>> previewOnce() {
+        if (gaveSummary) {
+            return CompletableFuture.completedFuture(Optional.empty());
+        }
         gaveSummary = true;
-        return first ? tracked.preview() : null;
+        if (lifecycle.termination() == Termination.CERTAIN) {
+            askController();
+        }
+        return answer.thenCompose(answered -> tracked.preview(lifecycle.outcome()))
+                .thenCompose(record -> parts.store().checkpoint(tracked).thenApply(saved -> Optional.of(record)));
     }
 
-    /** The batch and extern steps last as long as their job. Any other may be followed by more. */
     void leftCgroup() {
-        cgroup = null;
-        sensors.detach();
-        if (!hadStep) {
-            tracked.incomplete(TOO_LATE);
-        }
-        if (finished) {
-            return;
-        }
+        watch = null;
+        steps.leave();
         tracked.stop();
-        if (!isSlurm || knowsBatchScript || (!description.heardProlog() && !awaitsNextStep())) {
-            finish(null);
+        if (description.isSlurm()) {
+            lifecycle.cgroupGone();
         } else {
-            Duration wait = description.heardProlog() && awaitsNextStep() ? WAIT_WITH_HOOKS : WAIT_WITHOUT_HOOKS;
-            waiting = parts.after(wait, () -> finish(null));
+            lifecycle.endNow();
         }
     }
 
-    /** {@code waitStatus} is the scheduler's word on the job, which counts where the batch script's end was not seen. */
-    void finish(@Nullable Integer waitStatus) {
-        if (finished) {
-            return;
+    void agentStopping() {
+        stopTimers();
+        steps.stopWatching();
+        lifecycle.agentStopping();
+    }
+
+    @Override
+    public void setTimer(Duration delay) {
+        Integer nodes = lifecycle.state() == State.BETWEEN_STEPS ? facts().get(Fact.NODE_COUNT) : null;
+        long spread = Math.min(nodes == null ? 0 : nodes * SPREAD_MILLIS_A_NODE, JobLifecycle.LONGEST_POLL.toMillis());
+        cancel(timer);
+        timer = parts.after(delay.plusMillis(ThreadLocalRandom.current().nextLong(spread + 1)), lifecycle::timerFired);
+    }
+
+    @Override
+    public void askController() {
+        if (answer.isDone()) {
+            answer = parts.slurm()
+                    .controller
+                    .status(facts().jobId, !description.hasEnvironment())
+                    .thenAcceptAsync(this::answered, parts.loop().executor());
+            Log.ifFails("asking about job " + facts().jobId, answer);
         }
-        finished = true;
-        stopWaiting();
-        if (cgroup != null) {
-            cgroup.refresh();
-            cgroup.countersRead();
-            cgroup.release();
+    }
+
+    @Override
+    public boolean lacksDetails() {
+        return description.isSlurm() && steps.hadTasks() && description.lacksDetails();
+    }
+
+    @Override
+    public int attempt() {
+        return facts().attempt;
+    }
+
+    @Override
+    public void end(@Nullable Outcome outcome, @Nullable Integer exitCode) {
+        stopTimers();
+        if (watch != null) {
+            steps.readLastTime();
+            watch.release();
         }
-        probe.stop();
+        facts().exitCode = exitCode;
         describe(JobDescription::derive);
         CompletableFuture<Void> started = runStartHooks();
-        var unused = parts.recorder()
-                .finish(tracked, waitStatus == null || knowsBatchScript ? null : outcomeOf(waitStatus))
-                .whenComplete((job, failure) -> {
-                    if (failure != null) {
-                        Log.warn("job " + facts().jobId + " has no record: " + failure);
-                        stored.completeExceptionally(failure);
-                        return;
-                    }
-                    stored.complete(job);
-                    var unusedHooks = started.thenCompose(done -> parts.hooks()
-                            .jobEnded(
-                                    HookVariables.atEnd(job.record(), job.file()),
-                                    () -> Reports.nodeSummary(job.record())));
-                });
-        onFinish.accept(this);
+        Log.ifFails(
+                "storing job " + facts().jobId,
+                parts.store()
+                        .finish(tracked, outcome)
+                        .whenComplete((job, failure) -> {
+                            if (failure != null) {
+                                stored.completeExceptionally(failure);
+                            } else {
+                                stored.complete(job.record());
+                            }
+                        })
+                        .thenCombine(started, (job, done) -> job)
+                        .thenCompose(job ->
+                                parts.hooks().jobEnded(HookVariables.atEnd(job.record(), job.file()), job.summary())));
+        onEnd.accept(this);
     }
 
-    /** For the agent's exit: a job that only waits is ended, and a running one is left to its checkpoint. */
-    void close() {
-        probe.stop();
-        if (cgroup == null) {
-            finish(null);
+    private void answered(Optional<JobStatus> status) {
+        if (lifecycle.state() != State.ENDED) {
+            JobStatus own = status.map(description::fromController).orElse(null);
+            tracked.factsChanged();
+            lifecycle.controllerAnswered(own);
         }
     }
 
-    /** Those of its cgroup, or between two steps of its last one. */
+    private void askIfDetailsLack() {
+        if (lacksDetails()) {
+            askController();
+        }
+    }
+
+    /** Says whether an earlier agent's checkpoint was taken up. */
+    private boolean startRecording() {
+        boolean first = !recorded;
+        recorded = true;
+        return first && parts.store().track(tracked, this::identities);
+    }
+
+    /** What tells its cgroup, or between steps its last one, from a later one of the same name. */
     private List<String> identities() {
-        if (cgroup != null) {
-            identities = cgroup.identities();
+        for (String controller : List.of("freezer", "cpuset", "memory", "cpuacct")) {
+            Object identity = watch == null ? null : watch.cgroup.identity(controller);
+            if (identity != null) {
+                identities.put(controller, identity.toString());
+            }
         }
-        return identities;
+        return identities.values().stream().distinct().toList();
     }
 
-    private Outcome outcomeOf(int waitStatus) {
-        if ((waitStatus & 0x7f) != 0) {
-            return Outcome.KILLED;
+    private void readLimits() {
+        if (watch != null) {
+            description.fromCgroup(watch.cgroup);
+            tracked.factsChanged();
         }
-        facts().exitCode = waitStatus >> 8;
-        return waitStatus == 0 ? Outcome.COMPLETED : Outcome.FAILED;
     }
 
     private boolean take(EnvironmentProbe.Finding finding) {
         SlurmVariables variables = finding.variables();
-        describe(known -> {
-            known.fromOwner(finding.uid());
-            if (variables != null) {
-                known.fromEnvironment(variables);
-            }
-        });
-        runStartHooksIfReady();
-        return isSlurm ? description.hasEnvironment() : facts().uid != null;
+        describe(known -> known.fromOwner(finding.uid()));
+        if (variables != null) {
+            describe(known -> known.fromEnvironment(variables));
+            askIfDetailsLack();
+        }
+        startHooksIfOwnerKnown();
+        return description.isSlurm() ? description.hasEnvironment() : facts().uid != null;
     }
 
-    private int[] someProcesses() {
-        return cgroup == null
-                ? new int[0]
-                : cgroup.steps().stream()
-                        .filter(step -> !step.isExtern())
-                        // The batch script's variables describe the job, and another step's only that step.
-                        .sorted(Comparator.comparing(step -> !step.isBatch()))
-                        .flatMapToInt(step -> step.processes().ofUser())
-                        .limit(MAX_PROBED_PROCESSES)
-                        .toArray();
-    }
-
-    /** Slurm has set the cpuset by the time that it starts a task. */
-    private void runStartHooksIfReady() {
-        if (hasTask && facts().uid != null) {
+    private void startHooksIfOwnerKnown() {
+        if (facts().uid != null) {
             var unused = runStartHooks();
         }
     }
@@ -301,19 +305,15 @@ final class SchedulerJob {
         return startHooks;
     }
 
-    private List<StepUse> steps() {
-        Stream<StepUse> live = cgroup == null
-                ? Stream.empty()
-                : cgroup.steps().stream().map(Step::use).filter(Objects::nonNull);
-        return Stream.concat(history.steps(), live)
-                .sorted(StepHistory.IN_ORDER_OF_START)
-                .toList();
+    private void stopTimers() {
+        probe.stop();
+        cancel(timer);
+        cancel(detailsTimer);
     }
 
-    private void stopWaiting() {
-        if (waiting != null) {
-            waiting.cancel(false);
-            waiting = null;
+    private static void cancel(@Nullable Future<?> task) {
+        if (task != null) {
+            task.cancel(false);
         }
     }
 }

@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jobtally.collect.Collector;
@@ -17,9 +18,6 @@ import org.jobtally.scheduler.discovery.Discovery;
 import org.jobtally.scheduler.discovery.Layout;
 import org.jobtally.scheduler.hooks.SiteHooks;
 import org.jobtally.sensor.Sensors;
-import org.jobtally.server.http.Route;
-import org.jobtally.store.local.Recorder;
-import org.jobtally.support.WorkerPool;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.Key;
 import org.jobtally.support.config.SiteKeys;
@@ -50,26 +48,30 @@ public final class SchedulerJobs implements AutoCloseable {
             long missedJobs,
             long hookFailures) {}
 
-    private final Path cgroupRoot;
     private final NodeParts parts;
     private final JobRegistry registry;
     private final Discovery discovery;
 
-    public SchedulerJobs(Config config, KernelLoop loop, Collector collector, Sensors sensors, Recorder recorder)
+    public SchedulerJobs(Config config, KernelLoop loop, Collector collector, Sensors sensors, JobStore store)
             throws IOException {
-        cgroupRoot = config.get(SiteKeys.CGROUP_ROOT);
+        Path cgroupRoot = config.get(SiteKeys.CGROUP_ROOT);
+        CgroupMounts mounts = CgroupMounts.under(cgroupRoot);
+        ClusterName cluster = new ClusterName(config.get(SiteKeys.CLUSTER));
+        String node = SiteKeys.node(config);
+        LocalSlurm slurm = new LocalSlurm(mounts, config.get(SiteKeys.NODE), node, cluster, this::watchSpool);
         parts = new NodeParts(
-                SiteKeys.node(config),
-                new ClusterName(config.get(SiteKeys.CLUSTER)),
+                node,
+                cluster,
                 NodeSize.read(),
                 Instant.now(),
                 loop,
-                CgroupMounts.under(cgroupRoot),
+                mounts,
                 collector,
                 sensors,
-                recorder,
+                store,
                 new SiteHooks(config),
-                new WorkerPool("job-details", 4, 1024));
+                slurm,
+                new MissedSteps());
         if (parts.mounts().isEmpty()) {
             throw config.problem(SiteKeys.CGROUP_ROOT, "no cgroup hierarchy is mounted in " + cgroupRoot);
         }
@@ -77,19 +79,15 @@ public final class SchedulerJobs implements AutoCloseable {
         discovery = new Discovery(loop, config.get(LAYOUTS), config.get(SiteKeys.NODE), registry);
     }
 
-    /** The routes of Slurm's hooks. */
-    public List<Route> routes() {
-        return new HookRoutes(parts, registry, discovery::catchUp).routes();
+    public HookCalls hookCalls() {
+        return new HookCalls(parts.loop().executor(), registry, discovery::catchUp);
     }
 
     /** Returns once the jobs that are already running are tracked. Call it after the kernel listener has started. */
     public void start() throws IOException {
         // slurm.conf may lie on a file system that hangs.
-        parts.lookups()
-                .call(() -> {
-                    parts.cluster().lookUp(System.getenv());
-                    return true;
-                })
+        parts.slurm()
+                .lookFirstTime()
                 .completeOnTimeout(false, 2, TimeUnit.SECONDS)
                 .join();
         Map<String, Path> hierarchies = new LinkedHashMap<>();
@@ -100,10 +98,16 @@ public final class SchedulerJobs implements AutoCloseable {
             hierarchies.put(hasMemory ? Discovery.MEMORY : directory.toString(), directory);
         }
         try {
-            parts.loop().runAndWait(() -> discovery.watch(hierarchies));
+            parts.loop().runAndWait(() -> {
+                parts.store().interrupted().forEach(registry::restore);
+                discovery.watch(hierarchies);
+            });
         } catch (UncheckedIOException e) {
             throw e.getCause();
         }
+        CompletableFuture.completedFuture(registry)
+                .thenComposeAsync(JobRegistry::examined, parts.loop().executor())
+                .join();
     }
 
     public Counters counters() {
@@ -124,5 +128,9 @@ public final class SchedulerJobs implements AutoCloseable {
             registry.close();
         });
         parts.hooks().close();
+    }
+
+    private void watchSpool(Path spool) {
+        parts.loop().executor().execute(() -> discovery.watchSpool(spool));
     }
 }

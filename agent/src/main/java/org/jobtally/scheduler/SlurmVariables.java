@@ -101,18 +101,32 @@ final class SlurmVariables {
     /** Sets the details that only a job's own environment has. */
     void describeRequest(JobFacts facts) {
         facts.set(Fact.NAME, label("SLURM_JOB_NAME"));
-        String arrayJobId = id("SLURM_ARRAY_JOB_ID");
-        String arrayTaskId = id("SLURM_ARRAY_TASK_ID");
-        if (arrayJobId != null && arrayTaskId != null) {
-            facts.set(Fact.ARRAY_JOB_ID, arrayJobId);
-            facts.set(Fact.ARRAY_TASK_ID, arrayTaskId);
-        }
+        describeArray(facts);
         describeHetComponent(facts);
-        boolean ranksAsked = variables.containsKey("SLURM_NTASKS") || variables.containsKey("SLURM_NTASKS_PER_NODE");
         Integer slots = onThisNode("SLURM_TASKS_PER_NODE");
         // With no count asked for, Slurm offers mpirun a slot for each CPU, and how many it used is not known.
-        facts.set(Fact.TASKS, ranksAsked ? slots : slots != null && slots > 1 ? null : Integer.valueOf(1));
+        facts.set(Fact.TASKS, ranksAsked() ? slots : slots != null && slots > 1 ? null : Integer.valueOf(1));
         facts.set(Fact.CPUS_PER_TASK, count("SLURM_CPUS_PER_TASK", 1));
+    }
+
+    /** A count that these variables lack stays, unless the job is of another array or of none. */
+    void describeArray(JobFacts facts) {
+        String task = id("SLURM_ARRAY_TASK_ID");
+        String array = task == null ? null : id("SLURM_ARRAY_JOB_ID");
+        Integer known = Objects.equals(array, facts.get(Fact.ARRAY_JOB_ID)) ? facts.get(Fact.ARRAY_TASK_COUNT) : null;
+        facts.set(Fact.ARRAY_TASK_COUNT, array == null ? null : either(count("SLURM_ARRAY_TASK_COUNT", 1), known));
+        facts.set(Fact.ARRAY_JOB_ID, array);
+        facts.set(Fact.ARRAY_TASK_ID, array == null ? null : task);
+    }
+
+    /** On this node. Null in a numbered step, whose variables tell only of itself. */
+    @Nullable
+    Integer askedCpus() {
+        Integer ranks = ranksAsked() ? onThisNode("SLURM_TASKS_PER_NODE") : Integer.valueOf(1);
+        return ranks == null || variables.containsKey("SLURM_STEP_ID")
+                ? null
+                : Integer.valueOf((int) Math.min(
+                        MAX_COUNT, (long) ranks * Objects.requireNonNullElse(count("SLURM_CPUS_PER_TASK", 1), 1)));
     }
 
     /** Sets the details that the prolog has too, where they are given. */
@@ -163,6 +177,10 @@ final class SlurmVariables {
         }
         kept.put("SLURM_CPUS_ON_NODE", String.valueOf(cpusOnNode()));
         return new SlurmVariables(kept);
+    }
+
+    private boolean ranksAsked() {
+        return variables.containsKey("SLURM_NTASKS") || variables.containsKey("SLURM_NTASKS_PER_NODE");
     }
 
     private void describeHetComponent(JobFacts facts) {

@@ -1,74 +1,82 @@
 package org.jobtally.scheduler;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.jobtally.collect.TrackedJob;
-import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.proc.ProcFiles;
-import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.kernel.proc.ProcessStatus;
+import org.jobtally.model.Figure;
+import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.StepUse;
+import org.jobtally.model.Usage;
+import org.jobtally.scheduler.JobLifecycle.Termination;
 import org.jobtally.scheduler.discovery.StepDirectories;
 import org.jobtally.sensor.SensorSet;
 import org.jspecify.annotations.Nullable;
 
-/** One live step: tells the collector of its processes, and reads its counters the moment the last one ends. */
+/** One step: tells the collector of its processes, and reads its counters the moment the last one ends. */
 final class Step {
+    static final String WHOLE_JOB = "";
+    static final String ALREADY_RUNNING = "the job was already running when the agent found it";
+
     private static final long MIN_NANOS_BETWEEN_EARLY_READS = TimeUnit.MILLISECONDS.toNanos(100);
+    /** A step daemon makes its cgroup well within this, so one that is older than its job ran while the agent stalled. */
+    private static final Duration LONGEST_LAUNCH = Duration.ofSeconds(10);
+    /** Of the processes that one event shows outside the tasks' directories. The others still count. */
+    private static final int MAX_EXAMINED = StepDirectories.MAX_TASK_DIRECTORIES;
 
-    /** What a step tells its job's cgroup. */
-    interface Listener {
-        /** The first process of a task. It may still be a fork of slurmstepd's, and root's. */
-        void taskStarted(Step step, int pid);
-
-        void stepDaemonFound(int pid);
-
-        /** The counters were read because a process ended or a directory went. */
-        void countersRead();
+    private enum Stage {
+        EMPTY,
+        /** It has had a process, but no task. */
+        STARTING,
+        RUNNING,
+        /** A task has ended, so the daemon's later children are epilogs. */
+        DRAINING,
+        /** Its counters were read after its last process. */
+        FINAL
     }
 
+    final String name;
+    final StepProcesses processes;
     private final Cgroup cgroup;
     private final @Nullable StepDirectories directories;
-    private final @Nullable String name;
+    private final JobSteps steps;
     private final TrackedJob job;
-    private final Listener listener;
-    private final StepProcesses processes;
-    private final ExitWatches exits;
     private final SensorSet sensors;
-    private final Set<Integer> leaders = new HashSet<>();
+    private final ExitWatches exits;
+    private final Set<Integer> tasks = new HashSet<>();
+    private Stage stage = Stage.EMPTY;
     private Instant start = Instant.now();
     private @Nullable Instant end;
     private int[] known = new int[0];
     private @Nullable Integer daemon;
     private @Nullable Long requestedBytes;
+    /** Null once the kernel's own count is known to be whole. */
+    private @Nullable MemoryKill memoryKill = new MemoryKill();
+
     private long readNanos = System.nanoTime() - MIN_NANOS_BETWEEN_EARLY_READS;
     private int mostTaskDirectories;
-    private boolean hasNumberedTask;
-    private boolean hasSeenProcess;
-    private boolean hasRun;
-    private boolean sawExit;
-    private boolean isFinal;
+    private int thaws;
+    private boolean frozen;
 
-    /** With no directories, the step is the whole job of a scheduler that has no steps. */
-    Step(Cgroup cgroup, @Nullable StepDirectories directories, SchedulerJob owner, KernelLoop loop, Listener listener) {
+    Step(String name, Cgroup cgroup, @Nullable StepDirectories directories, JobSteps steps) {
+        this.name = name;
         this.cgroup = cgroup;
         this.directories = directories;
-        job = owner.tracked();
-        sensors = owner.sensors().openStep(cgroup);
-        this.listener = listener;
-        name = directories == null ? null : directories.name();
+        this.steps = steps;
+        job = steps.job.tracked;
+        sensors = steps.sensors.openStep(cgroup);
         processes = new StepProcesses(cgroup, directories);
-        exits = new ExitWatches(loop, this::processEnded);
+        exits = new ExitWatches(steps.parts.loop(), this::processEnded);
+        frozen = directories != null && processes.areFrozen();
     }
 
     boolean isBatch() {
@@ -76,226 +84,253 @@ final class Step {
     }
 
     boolean isExtern() {
-        return processes.isExtern();
+        return StepDirectories.EXTERN.equals(name);
+    }
+
+    boolean isFrozen() {
+        return frozen;
+    }
+
+    boolean isRunning() {
+        return !exits.isEmpty();
     }
 
     /** Whether no process of the user's has run in it since its counters were read. */
     boolean isSettled() {
-        return isFinal || (isExtern() && processes.ofUser().findAny().isEmpty());
+        return stage == Stage.FINAL
+                || (isExtern() && processes.ofUser().findAny().isEmpty());
     }
 
     boolean hasSeenProcess() {
-        return hasSeenProcess;
+        return stage != Stage.EMPTY;
     }
 
-    boolean isLeader(int pid) {
-        return leaders.contains(pid);
+    boolean isTask(int pid) {
+        return tasks.contains(pid);
     }
 
-    /** False for what a task left behind, which leads only because the task itself went unseen. */
-    boolean wasStartedByDaemon(int pid) {
-        ProcessSample process = ProcFiles.SYSTEM.sample(pid);
-        return daemon == null || process == null || process.ppid() == daemon;
-    }
-
-    boolean hasLiveLeader() {
-        return leaders.stream().anyMatch(pid -> ProcFiles.SYSTEM.sample(pid) != null);
-    }
-
-    StepProcesses processes() {
-        return processes;
+    boolean hasLiveTask() {
+        return tasks.stream().anyMatch(pid -> StepProcesses.alive(pid) != null);
     }
 
     /** Takes in whatever has changed in its directories. */
     void update() {
-        List<StepDirectories.Task> tasks = directories == null ? List.of() : directories.tasks();
-        boolean taskWent = tasks.size() < mostTaskDirectories;
-        mostTaskDirectories = Math.max(mostTaskDirectories, tasks.size());
-        hasNumberedTask |= tasks.stream().anyMatch(task -> task.number() != null);
+        List<StepDirectories.Task> now = directories == null ? List.of() : directories.tasks();
+        boolean taskWent = now.size() < mostTaskDirectories;
+        mostTaskDirectories = Math.max(mostTaskDirectories, now.size());
         // Once a Slurm step's tasks have ended, its writes are only the daemon moving out.
-        if (!isFinal || directories == null) {
+        if (stage != Stage.FINAL || directories == null) {
             listOutsideTasks();
         }
-        for (StepDirectories.Task task : tasks) {
-            if (task.takeWritten()) {
-                leadUnnumbered(listTask(task));
-            }
+        now.stream().filter(StepDirectories.Task::takeWritten).forEach(this::listTask);
+        if (directories != null) {
+            readLimit();
+            freezerWritten(directories.takeFreezerWrites());
         }
-        hasRun |= taskWent;
         // Without pidfds, or for a task that ended unseen, Slurm's tidying up is the only sign.
-        if (hasRun && !isFinal && exits.isEmpty()) {
+        if (exits.isEmpty() && stage != Stage.FINAL && (taskWent || thaws > 0 || stage.compareTo(Stage.RUNNING) >= 0)) {
             finishIfEmpty();
         }
     }
 
-    /** The slow sample: it finds processes that no event told of. */
+    /** The slow sample: it finds processes that no event told of. They may be many, so they are listed off the loop. */
     void refresh() {
-        listOutsideTasks();
-        if (directories != null) {
-            Path oneHierarchy = fullestDirectory();
-            directories.tasks().stream()
-                    .filter(task -> task.path().startsWith(oneHierarchy))
-                    .forEach(this::listTask);
-        }
         read();
+        if (directories == null && tasks.isEmpty()) {
+            listOutsideTasks();
+        } else {
+            var unused = steps.reader
+                    .read(processes.lister())
+                    .thenAccept(listed -> listed.forEach(part ->
+                            IntStream.of(part.pids()).forEach(pid -> job.member(pid, stepOfProcesses(), part.task()))));
+        }
     }
 
     /** A task's epilog is holding the cgroup for this. */
     void taskEnding() {
-        hasRun = true;
-        sawExit = true;
-        if (hasLiveLeader()) {
+        // Slurm's own last signal comes only after the epilogs.
+        if (isBatch() && thaws > 0) {
+            steps.job.lifecycle.signalled(Termination.CERTAIN);
+        }
+        advanceTo(Stage.DRAINING);
+        if (hasLiveTask()) {
             readEarly();
         } else {
             finishIfEmpty();
         }
     }
 
-    /** Null for a job without steps. */
-    @Nullable
-    StepUse use() {
-        return name == null
-                ? null
-                : StepHistory.use(name, start, isFinal ? end : null, sensors.usage(), requestedBytes, isFinal);
+    /** Takes the step's daemon, which may have exited, and all that descends from it. */
+    void adopt(int pid, Instant born) {
+        daemon = pid;
+        job.stepDaemon(pid, name);
+        backdate(born);
     }
 
-    @Nullable
-    StepUse close() {
+    void exited(ProcessFigures process) {
+        if (memoryKill != null) {
+            long startNanos = process.startOffsetNanos;
+            memoryKill.exited(startNanos, startNanos + process.elapsedNanos, process.waitStatus, process.peakRssBytes);
+        }
+    }
+
+    StepUse use() {
+        Usage usage = sensors.usage().with(Figure.REQUESTED_BYTES, requestedBytes);
+        Long limitBytes = requestedBytes != null ? requestedBytes : job.facts().requestedBytes;
+        boolean cancelled = steps.job.lifecycle.termination() == Termination.CERTAIN;
+        if (memoryKill != null && limitBytes != null && !cancelled && memoryKill.happenedUnder(limitBytes)) {
+            usage = usage.atLeast(Figure.OOM_KILLS, 1L);
+        }
+        return new StepUse(name, start, end, usage, stage == Stage.FINAL);
+    }
+
+    void stopWatching() {
+        exits.close();
+    }
+
+    void close() {
         exits.close();
         sensors.close();
-        Instant ended = isFinal ? end : Instant.now();
-        return name == null ? null : StepHistory.use(name, start, ended, sensors.usage(), requestedBytes, isFinal);
+        known = new int[0];
+        end = end != null ? end : Instant.now();
     }
 
-    private Path fullestDirectory() {
-        return cgroup.directories().stream()
-                .filter(Files::isDirectory)
-                .findFirst()
-                .orElse(Path.of("/"));
+    private void advanceTo(Stage next) {
+        stage = next.compareTo(stage) > 0 ? next : stage;
+    }
+
+    private @Nullable String stepOfProcesses() {
+        return name.equals(WHOLE_JOB) ? null : name;
     }
 
     private void listOutsideTasks() {
         int[] before = known;
         known = processes.outsideTasks();
-        hasSeenProcess |= known.length > 0;
-        Map<Integer, ProcessSample> arrivals = new LinkedHashMap<>();
-        for (int pid : known) {
-            if (Arrays.binarySearch(before, pid) < 0) {
-                job.member(pid, name, null);
-                // Only a step's first processes can be its daemon or a task without a directory.
-                boolean mayLead = daemon == null || (mayHaveBareTasks() && !sawExit);
-                ProcessSample process = mayLead ? ProcFiles.SYSTEM.sample(pid) : null;
-                if (process != null) {
-                    arrivals.put(pid, process);
-                }
+        int[] arrivals = IntStream.of(known)
+                .filter(pid -> Arrays.binarySearch(before, pid) < 0)
+                .toArray();
+        for (int pid : arrivals) {
+            advanceTo(Stage.STARTING);
+            job.member(pid, stepOfProcesses(), null);
+        }
+        for (int i = 0; i < Math.min(arrivals.length, MAX_EXAMINED) && daemon == null && directories != null; i++) {
+            ProcessStatus process = StepProcesses.alive(arrivals[i]);
+            if (process != null && StepProcesses.isStepDaemon(process) && isTopAmong(known, process)) {
+                daemonFound(arrivals[i]);
             }
         }
-        arrivals.forEach((pid, process) -> {
-            if (directories != null && daemon == null && StepProcesses.isStepDaemon(process) && isTop(process)) {
-                daemon = pid;
-                backdate(process);
-                listener.stepDaemonFound(pid);
+        // Tasks have directories on cgroup v1 only with jobacct_gather/cgroup. On v2 they always do, and the daemon's
+        // other children are its helpers, or ranks that wait their turn.
+        if (mostTaskDirectories == 0 && (directories == null || !cgroup.isV2())) {
+            findUnnumberedTasks(arrivals);
+        }
+    }
+
+    private static boolean isTopAmong(int[] sortedPids, @Nullable ProcessStatus process) {
+        return process != null && Arrays.binarySearch(sortedPids, process.ppid()) < 0;
+    }
+
+    private void daemonFound(int pid) {
+        adopt(pid, start);
+        if (isBatch()) {
+            steps.job.lifecycle.scriptFound();
+        }
+        var unused = steps.reader.read(() -> JobCgroupWatch.oldestStart(pid)).thenAccept(born -> {
+            if (born.plus(LONGEST_LAUNCH).isBefore(job.start())) {
+                job.incomplete(ALREADY_RUNNING);
             }
+            backdate(born);
         });
-        if (mayHaveBareTasks()) {
-            arrivals.forEach(this::leadWithoutDirectory);
-        }
     }
 
-    /**
-     * Tasks have directories on cgroup v1 only with jobacct_gather/cgroup. On v2 they always do, and the daemon's other
-     * children are its helpers, or ranks that wait their turn.
-     */
-    private boolean mayHaveBareTasks() {
-        return mostTaskDirectories == 0 && (directories == null || !cgroup.isV2());
-    }
-
-    private boolean isTop(ProcessSample process) {
-        return Arrays.binarySearch(known, process.ppid()) < 0;
-    }
-
-    /** Slurm forks and places tasks in the order of rank. */
-    private void leadWithoutDirectory(int pid, ProcessSample process) {
-        if (Objects.equals(daemon, pid) || isExtern()) {
-            return;
-        }
-        boolean leads = daemon == null ? isTop(process) : process.ppid() == daemon && !sawExit;
-        if (leads && !(isBatch() && !leaders.isEmpty())) {
-            job.member(pid, name, directories == null ? null : Integer.valueOf(leaders.size()));
-            lead(pid);
-        }
-    }
-
-    /** On cgroup v2 tasks stay in {@code task_special}, unless a plugin that limits or accounts them moves them on. */
-    private void leadUnnumbered(int[] pids) {
-        if (hasNumberedTask || daemon == null || sawExit) {
-            return;
-        }
-        Arrays.sort(pids);
-        for (int pid : pids) {
-            ProcessSample process = leaders.contains(pid) ? null : ProcFiles.SYSTEM.sample(pid);
-            if (process != null) {
-                leadWithoutDirectory(pid, process);
-            }
-        }
-    }
-
-    private int[] listTask(StepDirectories.Task task) {
-        int[] pids = StepProcesses.beneath(task.path());
-        hasSeenProcess |= pids.length > 0;
-        for (int pid : pids) {
-            job.member(pid, name, task.number());
-        }
-        if (pids.length == 0 || task.number() == null || task.isSettled()) {
-            return pids;
-        }
-        // More processes can be adopted into the extern step at any time.
-        if (!isExtern()) {
-            task.settle();
-        }
-        leaderAmong(pids).ifPresent(this::lead);
-        return pids;
-    }
-
-    /** The daemon's child, or failing that the oldest. */
-    private OptionalInt leaderAmong(int[] pids) {
-        OptionalInt oldest = OptionalInt.empty();
-        long oldestNanos = 0;
-        for (int pid : pids) {
-            ProcessSample process = ProcFiles.SYSTEM.sample(pid);
-            if (process != null && Objects.equals(daemon, process.ppid())) {
-                return OptionalInt.of(pid);
-            }
-            if (process != null && (oldest.isEmpty() || process.startNanos() - oldestNanos < 0)) {
-                oldest = OptionalInt.of(pid);
-                oldestNanos = process.startNanos();
-            }
-        }
-        return oldest;
-    }
-
-    private void lead(int pid) {
-        if (leaders.size() >= StepDirectories.MAX_TASK_DIRECTORIES) {
-            leaders.removeIf(leader -> !ProcFiles.SYSTEM.exists(leader));
-        }
-        if (leaders.add(pid)) {
-            hasRun = true;
-            isFinal = false;
-            exits.add(pid);
-            listener.taskStarted(this, pid);
-        }
-    }
-
-    /** A step that was running before the agent began when its daemon did. */
-    private void backdate(ProcessSample process) {
-        Instant born = Instant.now().minusNanos(System.nanoTime() - process.startNanos());
+    /** A step that was running before it was found began when its daemon did. */
+    private void backdate(Instant born) {
         if (born.isBefore(start)) {
             start = born.isBefore(job.start()) ? job.start() : born;
         }
     }
 
+    /** Slurm forks and places tasks in the order of rank. */
+    private void findUnnumberedTasks(int[] pids) {
+        for (int i = 0; i < Math.min(pids.length, MAX_EXAMINED) && !isExtern(); i++) {
+            boolean over = daemon != null && (stage.compareTo(Stage.DRAINING) >= 0 || (isBatch() && !tasks.isEmpty()));
+            ProcessStatus process = over || isTask(pids[i]) ? null : StepProcesses.alive(pids[i]);
+            if (process != null && (daemon == null ? isTopAmong(known, process) : process.ppid() == daemon)) {
+                job.member(pids[i], stepOfProcesses(), directories == null ? null : Integer.valueOf(tasks.size()));
+                taskStarted(pids[i]);
+            }
+        }
+    }
+
+    private void listTask(StepDirectories.Task task) {
+        int[] pids = StepProcesses.beneath(task.path());
+        Arrays.sort(pids);
+        for (int pid : pids) {
+            advanceTo(Stage.STARTING);
+            job.member(pid, name, task.number());
+        }
+        if (task.number() == null) {
+            // On cgroup v2 tasks stay in task_special, unless a plugin that limits or accounts them moves them on.
+            if (daemon != null && !processes.hasNumberedTasks()) {
+                findUnnumberedTasks(pids);
+            }
+        } else if (pids.length > 0) {
+            // More processes can be adopted into the extern step at any time.
+            if (!isExtern()) {
+                task.settle();
+            }
+            taskStarted(IntStream.of(pids)
+                    .limit(MAX_EXAMINED)
+                    .filter(pid -> isTopAmong(pids, StepProcesses.alive(pid)))
+                    .findFirst()
+                    .orElse(pids[0]));
+        }
+    }
+
+    private void taskStarted(int pid) {
+        if (tasks.size() >= StepDirectories.MAX_TASK_DIRECTORIES) {
+            tasks.removeIf(task -> !ProcFiles.SYSTEM.exists(task));
+        }
+        if (tasks.add(pid)) {
+            stage = Stage.RUNNING;
+            end = null;
+            exits.add(pid);
+            // The collector tells a daemon's tasks from its epilogs by the order of their forks and exits.
+            if (daemon == null && directories != null && !isExtern()) {
+                nameTask(pid);
+            }
+            steps.job.taskStarted(this);
+        }
+    }
+
+    private void nameTask(int pid) {
+        if (!isBatch()) {
+            job.stepTask(pid);
+        } else if (tasks.size() == 1) {
+            job.leader(pid);
+            steps.job.lifecycle.scriptFound();
+        }
+    }
+
+    /**
+     * Slurm freezes a step to suspend it. It thaws it to resume it, with the SIGCONT that goes before a cancel's SIGTERM,
+     * and with the SIGKILL that follows the last task of every step.
+     */
+    private void freezerWritten(int writes) {
+        if (writes > 0) {
+            boolean wasFrozen = frozen;
+            frozen = processes.areFrozen();
+            thaws += frozen ? 0 : wasFrozen ? writes - 1 : writes;
+            if (!frozen && !wasFrozen && isBatch() && hasLiveTask()) {
+                steps.job.lifecycle.signalled(Termination.CERTAIN);
+            } else if (thaws > 1) {
+                steps.job.lifecycle.signalled(Termination.POSSIBLE);
+            }
+        }
+    }
+
     private void processEnded() {
-        sawExit = true;
+        advanceTo(Stage.DRAINING);
         if (exits.isEmpty()) {
             finishIfEmpty();
         } else {
@@ -306,14 +341,14 @@ final class Step {
     /** While other ranks run. On cgroup v1 an out-of-memory kill is counted only in its task's directory. */
     private void readEarly() {
         if (System.nanoTime() - readNanos >= MIN_NANOS_BETWEEN_EARLY_READS && read()) {
-            listener.countersRead();
+            steps.countersRead();
         }
     }
 
     /** Looks first and reads second, so that final counters are those after the last process. */
     private void finishIfEmpty() {
         OptionalInt remaining =
-                isFinal ? OptionalInt.empty() : processes.ofUser().findFirst();
+                stage == Stage.FINAL ? OptionalInt.empty() : processes.ofUser().findFirst();
         if (remaining.isPresent() && !exits.add(remaining.getAsInt())) {
             remaining = processes.ofUser().findFirst();
             remaining.ifPresent(exits::add);
@@ -322,21 +357,26 @@ final class Step {
             readEarly();
             return;
         }
-        if (read() && !isFinal) {
-            isFinal = true;
+        if (read() && stage != Stage.FINAL && stage != Stage.EMPTY) {
+            stage = Stage.FINAL;
             end = Instant.now();
+            if (processes.stillCountKills(mostTaskDirectories)) {
+                memoryKill = null;
+            }
         }
-        listener.countersRead();
+        steps.countersRead();
     }
 
     /** Says whether every counter that the step has had could still be read. */
     private boolean read() {
-        boolean whole = sensors.read();
-        if (requestedBytes == null && directories != null) {
+        readNanos = System.nanoTime();
+        return sensors.read();
+    }
+
+    private void readLimit() {
+        if (requestedBytes == null) {
             // On v2 Slurm limits the user's processes alone.
             requestedBytes = (cgroup.isV2() ? cgroup.child("user") : cgroup).requestBytes();
         }
-        readNanos = System.nanoTime();
-        return whole;
     }
 }

@@ -5,7 +5,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jobtally.kernel.proc.ProcFiles;
-import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.kernel.proc.ProcessStatus;
 
 /** Reads the job's id from a step daemon's title, {@code slurmstepd: [123.batch]}. */
 final class StepDaemonTitle {
@@ -17,7 +17,7 @@ final class StepDaemonTitle {
     static Optional<String> jobIdAmong(int[] pids) {
         return IntStream.of(pids)
                 .filter(pid -> {
-                    ProcessSample process = ProcFiles.SYSTEM.sample(pid);
+                    ProcessStatus process = StepProcesses.alive(pid);
                     return process != null && process.uid() == 0;
                 })
                 .mapToObj(pid -> parse(String.join(" ", ProcFiles.SYSTEM.arguments(pid))))

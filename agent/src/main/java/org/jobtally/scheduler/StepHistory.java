@@ -17,25 +17,15 @@ final class StepHistory {
     static final int MAX_STEPS = 1000;
 
     /** Steps that began before their job was found share its start. */
-    static final Comparator<StepUse> IN_ORDER_OF_START = Comparator.<StepUse, Instant>comparing(
+    private static final Comparator<StepUse> IN_ORDER_OF_START = Comparator.<StepUse, Instant>comparing(
                     step -> Objects.requireNonNullElse(step.start(), Instant.MAX))
             .thenComparing(step -> !step.step().equals(StepDirectories.BATCH));
 
     private final List<StepUse> ended = new ArrayList<>();
     private @Nullable StepUse other;
 
-    static StepUse use(
-            String name,
-            Instant start,
-            @Nullable Instant end,
-            Usage sensed,
-            @Nullable Long requestedBytes,
-            boolean isFinal) {
-        return new StepUse(name, start, end, sensed.with(Figure.REQUESTED_BYTES, requestedBytes), isFinal);
-    }
-
     void add(StepUse step) {
-        if (ended.size() < MAX_STEPS || step.step().equals(StepDirectories.BATCH)) {
+        if (ended.size() < MAX_STEPS || StepDirectories.lastsWholeJob(step.step())) {
             ended.add(step);
         } else {
             other = other == null
@@ -44,8 +34,16 @@ final class StepHistory {
         }
     }
 
-    Stream<StepUse> steps() {
-        return Stream.concat(ended.stream(), Stream.ofNullable(other));
+    /** All of a job's steps, given those that have ended but may still change, and those that run. */
+    List<StepUse> with(Stream<StepUse> recent, Stream<StepUse> live) {
+        StepHistory all = new StepHistory();
+        all.ended.addAll(ended);
+        all.other = other;
+        recent.forEach(all::add);
+        return Stream.of(all.ended.stream(), Stream.ofNullable(all.other), live)
+                .flatMap(steps -> steps)
+                .sorted(IN_ORDER_OF_START)
+                .toList();
     }
 
     private static StepUse join(StepUse sum, StepUse step) {

@@ -1,14 +1,16 @@
 package org.jobtally.scheduler;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.proc.ProcFiles;
-import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.kernel.proc.ProcessStatus;
 import org.jobtally.scheduler.discovery.StepDirectories;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +30,17 @@ final class StepProcesses {
         this.directories = directories;
     }
 
-    static boolean isStepDaemon(ProcessSample process) {
+    /** The processes of one task, or with no task those outside the tasks' directories. */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Listed(@Nullable Integer task, int[] pids) {}
+
+    /** Null for a process that has ended. It cannot hang. */
+    static @Nullable ProcessStatus alive(int pid) {
+        ProcessStatus status = ProcFiles.SYSTEM.status(pid);
+        return status != null && status.isAlive() ? status : null;
+    }
+
+    static boolean isStepDaemon(ProcessStatus process) {
         return process.uid() == 0 && process.name().equals(STEP_DAEMON);
     }
 
@@ -57,6 +69,43 @@ final class StepProcesses {
                 .toArray();
     }
 
+    /** Lists every process, on any thread. */
+    Callable<List<Listed>> lister() {
+        List<StepDirectories.Task> tasks = tasks();
+        return () -> {
+            Path hierarchy = cgroup.directories().stream()
+                    .filter(Files::isDirectory)
+                    .findFirst()
+                    .orElse(Path.of("/"));
+            return Stream.concat(
+                            Stream.of(new Listed(null, outsideTasks())),
+                            tasks.stream()
+                                    .filter(task -> task.path().startsWith(hierarchy))
+                                    .map(task -> new Listed(task.number(), beneath(task.path()))))
+                    .toList();
+        };
+    }
+
+    boolean hasNumberedTasks() {
+        return tasks().stream().anyMatch(task -> task.number() != null);
+    }
+
+    /** On cgroup v1 a task's memory kills are counted only in its own directory, and go with it. */
+    boolean stillCountKills(int mostTaskDirectories) {
+        return cgroup.isV2()
+                || (mostTaskDirectories > 0
+                        && tasks().stream()
+                                        .filter(task -> Files.isDirectory(task.path()))
+                                        .count()
+                                == mostTaskDirectories);
+    }
+
+    boolean areFrozen() {
+        return cgroup.isV2()
+                ? cgroup.child("user").file("freezer", "cgroup.freeze").text().startsWith("1")
+                : cgroup.file("freezer", "freezer.state").text().startsWith("F");
+    }
+
     void hookProcess(int pid) {
         if (hookProcesses.size() >= MAX_HOOK_PROCESSES) {
             hookProcesses.clear();
@@ -66,9 +115,9 @@ final class StepProcesses {
 
     /** The user's live processes, found lazily. Task epilogs run outside the tasks' directories. */
     IntStream ofUser() {
-        List<Path> tasks = directories == null || isExtern()
+        List<Path> tasks = isExtern()
                 ? List.of()
-                : directories.tasks().stream()
+                : tasks().stream()
                         .filter(task -> task.number() != null)
                         .map(StepDirectories.Task::path)
                         .toList();
@@ -76,7 +125,7 @@ final class StepProcesses {
                 ? IntStream.of(cgroup.pids())
                 : tasks.stream().flatMapToInt(task -> IntStream.of(beneath(task)));
         return all.filter(pid -> {
-            ProcessSample process = hookProcesses.contains(pid) ? null : ProcFiles.SYSTEM.sample(pid);
+            ProcessStatus process = hookProcesses.contains(pid) ? null : alive(pid);
             // The extern step holds a placeholder of root's.
             return process != null
                     && !(process.uid() == 0 && isExtern())
@@ -84,7 +133,11 @@ final class StepProcesses {
         });
     }
 
-    boolean isExtern() {
+    private List<StepDirectories.Task> tasks() {
+        return directories == null ? List.of() : directories.tasks();
+    }
+
+    private boolean isExtern() {
         return directories != null && directories.name().equals(StepDirectories.EXTERN);
     }
 }

@@ -119,7 +119,8 @@ public final class Agent {
         }
         startExport(sinks).ifPresent(export -> recorder.onStored(export::add));
 
-        SchedulerJobs scheduler = parts.add(new SchedulerJobs(config, loop, collector, sensors, recorder));
+        SchedulerJobs scheduler =
+                parts.add(new SchedulerJobs(config, loop, collector, sensors, new RecorderStore(recorder)));
         health.of(collector);
         health.of(recorder);
         health.of(scheduler);
@@ -132,7 +133,7 @@ public final class Agent {
         parts.add(KernelListener.start(loop, collector));
         scheduler.start();
         loop.runAndWait(recorder::closeAbandoned);
-        socketRoutes.addAll(scheduler.routes());
+        socketRoutes.addAll(new HookRoutes(scheduler.hookCalls(), recorder).routes());
         socketRoutes.addAll(new AgentRuns(config, loop.executor(), collector).routes());
         return new Local(loop.executor(), List.of(running, recorder.source()), jobs, metrics);
     }

@@ -24,7 +24,7 @@ class FlowTest {
     @Test
     void noGroupUsesALaterOne() {
         for (int group = 0; group + 1 < GROUPS.size(); group++) {
-            if (List.of("scheduler", "server").contains(GROUPS.get(group))) {
+            if (GROUPS.get(group).equals("server")) {
                 continue;
             }
             noClasses()

@@ -39,6 +39,10 @@ class JobDescriptionTest {
             MEM_PER_NODE=9500                                | 0-1  | 9500  | 9500    |         | false
             JOB_GPUS=0,1                                     | 0-1  | 9500  | 9500    |         | false
             JOB_NAME=bare                                    | 0-1  | 900   | 900     |         | false
+            # --exclusive gives CPUs that were not asked for.
+            MEM_PER_CPU=100                                  | 0-7  | 800   | 800     | 100     | true
+            MEM_PER_CPU=100 CPUS_PER_TASK=8                  | 0-7  | 800   | 800     | 100     | false
+            MEM_PER_CPU=100 STEP_ID=0                        | 0-7  | 800   | 800     | 100     | false
             """)
     void theRequestIsWhatThisJobAskedFor(
             String environment, String cpus, Long limit, Long request, Long perCpu, boolean whole) throws IOException {
@@ -54,7 +58,18 @@ class JobDescriptionTest {
                 "7",
                 0,
                 new NodeParts(
-                        "n1", new ClusterName(Optional.empty()), NODE, null, null, null, null, null, null, null, null));
+                        "n1",
+                        new ClusterName(Optional.empty()),
+                        NODE,
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        null));
 
         description.fromCgroup(Cgroup.v2(cgroup));
         description.fromEnvironment(new SlurmVariables(variables));

@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import org.jobtally.cli.client.AgentSource;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -30,11 +31,19 @@ final class NodeAgent implements AutoCloseable {
     }
 
     NodeAgent(Agent agent) throws IOException {
+        this(agent, -15);
+    }
+
+    static NodeAgent atUsualPriority(SlurmLab lab, String node) throws Exception {
+        return new NodeAgent(Agent.of(lab, node, ""), 0);
+    }
+
+    private NodeAgent(Agent agent, int nice) throws IOException {
         this.agent = agent;
         // These tests are of what the agent does when it gets to run, on a machine that other work may crowd.
         Path share = Path.of("/proc/" + agent.pid() + "/autogroup");
         if (Files.exists(share)) {
-            Files.writeString(share, "-15");
+            Files.writeString(share, Integer.toString(nice));
         }
     }
 
@@ -103,6 +112,16 @@ final class NodeAgent implements AutoCloseable {
             agent.close();
         } catch (InterruptedException e) {
             throw new AssertionError(e);
+        }
+    }
+
+    /** Runs the work while the agent gets no CPU. */
+    <T> T whileStopped(Callable<T> work) throws Exception {
+        Shell.run("kill", "-STOP", agent.pid()).ok();
+        try {
+            return work.call();
+        } finally {
+            Shell.run("kill", "-CONT", agent.pid()).ok();
         }
     }
 }

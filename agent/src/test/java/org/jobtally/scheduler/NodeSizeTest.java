@@ -10,10 +10,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class NodeSizeTest {
     @ParameterizedTest
-    @CsvSource({"64,900,true", "64,1000,true", "64,899,false", "63,1000,false", ",1000,false", "64,,false"})
-    void aWholeNodeIsEveryCpuAndNineTenthsOfTheMemory(Integer cpus, Long bytes, boolean whole) {
-        assertThat(new NodeSize(64, 1000L).isWhole(cpus, bytes)).isEqualTo(whole);
-        assertThat(new NodeSize(null, null).isWhole(cpus, bytes)).isFalse();
+    @CsvSource({"64,64,750,true", "64,64,749,false", "64,1,10,true", "63,1,1000,false", ",1,1000,false", "64,,,false"})
+    void aWholeNodeIsEveryCpuWithAllTheMemoryOrUnasked(Integer cpus, Integer asked, Long bytes, boolean whole) {
+        assertThat(new NodeSize(64, 1000L).isWhole(cpus, asked, bytes)).isEqualTo(whole);
+        assertThat(new NodeSize(null, null).isWhole(cpus, asked, bytes)).isFalse();
     }
 
     @ParameterizedTest

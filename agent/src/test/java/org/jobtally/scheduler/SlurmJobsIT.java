@@ -116,6 +116,25 @@ class SlurmJobsIT {
     }
 
     @Test
+    void thePeakOfAHealthyJobIsFinal() throws Exception {
+        String script = """
+                case $((SLURM_ARRAY_TASK_ID %% 6)) in
+                  0) exit 0 ;;
+                  1) exec %1$s hold 30 0 ;;
+                  2) srun %1$s hold 30 0 ;;
+                  3) %1$s together 2 20 | cat ;;
+                  4) sleep 600 & %1$s hold 30 0.1 ;;
+                  5) %1$s orphans 20 ;;
+                esac""".formatted(workload);
+        String id = lab.run(script, "-wn1", "-pshared", "--mem=200M", "--array=0-11");
+
+        assertThat(n1.ended(id, 12)).allSatisfy(job -> {
+            assertThat(job.memory().peakFinal()).as(job.details().arrayTaskId()).isTrue();
+            assertThat(lab.output(job.jobId())).contains("completed").doesNotContain("not final");
+        });
+    }
+
+    @Test
     void adviceForEachCpuFitsTheFullestStep() throws Exception {
         String step = "srun --exact -n1 " + workload;
         String script = step + " hold 200 1 & " + step + " hold 10 1; wait $!";
@@ -206,7 +225,7 @@ class SlurmJobsIT {
     }
 
     @Test
-    void aCancelledJobIsKilled() throws Exception {
+    void aCancelledJobSaysSoThoughItsScriptTrapsTheSignal() throws Exception {
         String id = lab.submit(workload + " hold 50 600; echo too late", "-wn1");
         n1.awaitCommand(id, "workload");
         lab.asRoot("scancel", "--full", "--signal=KILL", id).ok();
@@ -214,10 +233,15 @@ class SlurmJobsIT {
         n1.awaitCommand(gently, "workload");
         lab.asRoot("scancel", gently).ok();
 
-        for (String cancelled : List.of(id, gently)) {
-            assertThat(n1.ended(cancelled).outcome()).isEqualTo(Outcome.KILLED);
-            assertThat(summary(cancelled, ".txt")).contains("killed").doesNotContain("--mem=");
+        String trapping = lab.submit("trap 'exit 0' TERM; sleep 600 & wait", "-wn1");
+        n1.awaitCommand(trapping, "sleep");
+        lab.asRoot("scancel", trapping).ok();
+
+        for (String cancelled : List.of(id, gently, trapping)) {
+            assertThat(n1.ended(cancelled).outcome()).isEqualTo(Outcome.CANCELLED);
+            assertThat(summary(cancelled, ".txt")).contains("cancelled").doesNotContain("--mem=");
         }
+        assertThat(lab.output(trapping)).contains("cancelled").doesNotContain("completed");
     }
 
     @Test

@@ -66,7 +66,7 @@ class SlurmOnCgroupV2IT {
         assertThat(jobs.get("array"))
                 .extracting(job -> job.details().arrayTaskId())
                 .containsExactlyInAnyOrder("1", "2");
-        assertThat(jobs.get("cancel")).extracting(NodeRecord::outcome).containsExactly(Outcome.KILLED);
+        assertThat(jobs.get("cancel")).extracting(NodeRecord::outcome).containsExactly(Outcome.CANCELLED);
         assertThat(jobs.get("requeue"))
                 .extracting(NodeRecord::attempt, NodeRecord::outcome)
                 .containsExactlyInAnyOrder(tuple(0, Outcome.KILLED), tuple(1, Outcome.COMPLETED));

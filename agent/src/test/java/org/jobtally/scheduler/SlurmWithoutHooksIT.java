@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.jobtally.scheduler.NodeAgent.processes;
 import static org.jobtally.support.Sizes.MIB;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -15,6 +16,7 @@ import org.jobtally.testing.Shell;
 import org.jobtally.testing.SlurmLab;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Real Slurm that knows nothing of the agent, as sites configure it. */
 @Tag("servers")
@@ -108,6 +110,27 @@ class SlurmWithoutHooksIT {
                 assertThat(processes(job)).isEqualTo(Map.of("bash", 1L, "sleep", 2L));
                 assertThat(job.steps()).extracting(StepUse::step).containsExactly("batch");
             }
+        }
+    }
+
+    @Test
+    void aScriptThatEndsUnseenNeverGetsItsEpilogsExitCode(@TempDir Path directory) throws Exception {
+        Path epilog = Files.createFile(directory.resolve("epilog"));
+        Shell.run("chmod", "755", directory, epilog).ok();
+        try (SlurmLab lab = SlurmLab.start("JobAcctGatherType=jobacct_gather/linux", "TaskEpilog=" + epilog);
+                NodeAgent agent = new NodeAgent(lab, "n1")) {
+            Path gate = lab.gate("epilog");
+            Path begun = lab.work().resolve("begun");
+            Files.writeString(epilog, "#!/bin/sh\n: >%s; : <%s\n".formatted(begun, gate));
+            String id = agent.whileStopped(() -> {
+                String submitted = lab.submit("exit 7", "-wn1");
+                Shell.await("the epilog", () -> Files.exists(begun));
+                return submitted;
+            });
+            Shell.await("the job", () -> !agent.records(id).isEmpty());
+            lab.open(gate);
+
+            assertThat(agent.ended(id).exitCode()).isEqualTo(7);
         }
     }
 }

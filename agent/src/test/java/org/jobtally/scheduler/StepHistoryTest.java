@@ -13,12 +13,11 @@ import org.junit.jupiter.api.Test;
 
 class StepHistoryTest {
     private static StepUse step(String name, long peakBytes) {
-        return StepHistory.use(
+        return new StepUse(
                 name,
                 Instant.EPOCH,
                 Instant.EPOCH,
                 Usage.UNKNOWN.with(Figure.CPU_SECONDS, 1.0).with(Figure.PEAK_BYTES, peakBytes),
-                1000L,
                 true);
     }
 
@@ -28,17 +27,18 @@ class StepHistoryTest {
         IntStream.range(0, StepHistory.MAX_STEPS + 3).forEach(i -> history.add(step(Integer.toString(i), i)));
         history.add(step("batch", 1));
 
-        assertThat(history.steps().skip(StepHistory.MAX_STEPS))
+        assertThat(history.with(Stream.of(step("late", 0)), Stream.of()).stream()
+                        .filter(use -> !use.step().matches("\\d+")))
                 .extracting(
                         StepUse::step,
                         use -> use.cpu().seconds(),
                         use -> use.memory().peakBytes())
-                .containsExactly(tuple("batch", 1.0, 1L), tuple("other", 3.0, StepHistory.MAX_STEPS + 2L));
+                .containsExactly(tuple("batch", 1.0, 1L), tuple("other", 4.0, StepHistory.MAX_STEPS + 2L));
     }
 
     @Test
     void theBatchStepLeadsThoseOfTheSameStart() {
-        assertThat(Stream.of(step("0", 1), step("batch", 1)).sorted(StepHistory.IN_ORDER_OF_START))
+        assertThat(new StepHistory().with(Stream.of(step("0", 1)), Stream.of(step("batch", 1))))
                 .extracting(StepUse::step)
                 .containsExactly("batch", "0");
     }

@@ -11,6 +11,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.support.Log;
@@ -20,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 public final class Discovery implements AutoCloseable {
     /** Directories beside the jobs that hold Slurm's daemons. */
     private static final List<String> SLURMS_OWN = List.of("system", "slurmd");
+
+    /** {@code NODE_JOB.STEP}, and then the component of a heterogeneous step. */
+    private static final Pattern STEP_SOCKET = Pattern.compile("(.+)_(\\d{1,10})\\.(\\d{1,10}(?:\\.\\d{1,4})?)");
 
     /** The name to give the hierarchy that has the memory counters. */
     public static final String MEMORY = "memory";
@@ -56,6 +61,15 @@ public final class Discovery implements AutoCloseable {
             }
         }
         flush();
+    }
+
+    /** Unlike a job's cgroup, slurmd's spool is always watched, so no step's coming and going there is missed. */
+    public void watchSpool(Path spool) {
+        try {
+            tree.addRoot(spool, new Spool());
+        } catch (IOException e) {
+            Log.warn("cannot watch slurmd's spool: " + e.getMessage());
+        }
     }
 
     /** Handles the events that wait, for a caller that must know the present state. */
@@ -108,6 +122,25 @@ public final class Discovery implements AutoCloseable {
     private void skip(Path path) {
         skipped.incrementAndGet();
         Log.warn("skipping cgroups in " + path.getParent() + " that fit no layout");
+    }
+
+    private final class Spool implements WatchedDirectory {
+        @Override
+        public Interest interest() {
+            return Interest.CHILDREN;
+        }
+
+        @Override
+        public void fileChanged(String name, boolean made) {
+            Matcher socket = STEP_SOCKET.matcher(name);
+            if (socket.matches() && node.orElse(socket.group(1)).equals(socket.group(1))) {
+                flush();
+                source.stepSocket(
+                        socket.group(2),
+                        StepDirectories.nameOf("step_" + socket.group(3).replace('.', '+')),
+                        made);
+            }
+        }
     }
 
     /** A directory on the way to jobs. */

@@ -9,6 +9,7 @@ import java.util.List;
 /** One {@code struct inotify_event}: watch, mask, cookie and name length as 32-bit numbers, then the padded name. */
 record InotifyEvent(int watch, int mask, String name) {
     static final int MODIFY = 0x2;
+    static final int CLOSE_WRITE = 0x8;
     static final int CREATE = 0x100;
     static final int DELETE = 0x200;
     static final int DELETE_SELF = 0x400;

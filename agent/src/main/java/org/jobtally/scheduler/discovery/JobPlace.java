@@ -33,6 +33,11 @@ public record JobPlace(
                 index);
     }
 
+    /** Of a Slurm job that is known without its cgroup. */
+    public static JobPlace unseen(String jobId) {
+        return new JobPlace(Layout.SLURM, "", jobId, true, null, null, null);
+    }
+
     public boolean isSlurm() {
         return scheduler.equals(Layout.SLURM);
     }

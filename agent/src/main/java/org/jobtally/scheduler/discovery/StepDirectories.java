@@ -30,6 +30,7 @@ public final class StepDirectories {
     private final Consumer<StepDirectories> onChange;
     private final Set<Task> tasks = new LinkedHashSet<>();
     private int hierarchies;
+    private int freezerWrites;
 
     StepDirectories(String directoryName, Consumer<StepDirectories> onChange) {
         this.directoryName = directoryName;
@@ -42,8 +43,24 @@ public final class StepDirectories {
 
     /** {@code batch}, {@code extern}, {@code interactive}, a number, or {@code 0+1} for a step's component. */
     public String name() {
-        String id = directoryName.substring("step_".length());
+        return nameOf(directoryName);
+    }
+
+    public static String nameOf(String directoryName) {
+        String id = directoryName.replaceFirst("^step_", "");
         return RESERVED_IDS.getOrDefault(id, id);
+    }
+
+    /** Any other step may be followed by more. */
+    public static boolean lastsWholeJob(String name) {
+        return name.equals(BATCH) || name.equals(EXTERN);
+    }
+
+    /** The writes to its freezer since the last call. */
+    public int takeFreezerWrites() {
+        int writes = freezerWrites;
+        freezerWrites = 0;
+        return writes;
     }
 
     public boolean exists() {
@@ -92,7 +109,7 @@ public final class StepDirectories {
             return settled;
         }
 
-        /** Its first process is known, so no more writes need be heard. */
+        /** Its first process is known, so no more writes need be watched. */
         public void settle() {
             settled = true;
         }
@@ -126,7 +143,9 @@ public final class StepDirectories {
 
         @Override
         public void written(@Nullable String file) {
-            if (JobDirectories.holdsProcesses(file)) {
+            boolean freezer = "freezer.state".equals(file) || "cgroup.freeze".equals(file);
+            freezerWrites += freezer ? 1 : 0;
+            if (freezer || JobDirectories.holdsProcesses(file)) {
                 onChange.accept(StepDirectories.this);
             }
         }

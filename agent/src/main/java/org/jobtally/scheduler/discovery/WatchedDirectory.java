@@ -9,7 +9,8 @@ interface WatchedDirectory {
         NONE(InotifyEvent.DELETE_SELF),
         WRITES(InotifyEvent.MODIFY),
         CHILDREN(InotifyEvent.CREATE | InotifyEvent.DELETE),
-        CHILDREN_AND_WRITES(InotifyEvent.CREATE | InotifyEvent.DELETE | InotifyEvent.MODIFY);
+        /** The kernel merges equal events in a row, so it is the closings between them that let writes be counted. */
+        CHILDREN_AND_WRITES(InotifyEvent.CREATE | InotifyEvent.DELETE | InotifyEvent.MODIFY | InotifyEvent.CLOSE_WRITE);
 
         private final int mask;
 
@@ -29,7 +30,7 @@ interface WatchedDirectory {
     /** Makes a subdirectory's handler, once its watch is in place. */
     @FunctionalInterface
     interface Child {
-        /** {@code isNew}: it was made just now, not found by a listing after a time of deafness. */
+        /** {@code isNew}: it was made just now, not found by a listing after events were missed. */
         WatchedDirectory open(Path path, boolean isNew);
 
         /** It was removed before it could be watched. */
@@ -49,6 +50,9 @@ interface WatchedDirectory {
 
     /** A file in it was written; null if any may have been. */
     default void written(@Nullable String file) {}
+
+    /** Something other than a directory was made in it, or removed. */
+    default void fileChanged(String name, boolean made) {}
 
     /** Called after its subdirectories' own. */
     default void removed() {}

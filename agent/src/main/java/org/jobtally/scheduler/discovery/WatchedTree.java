@@ -27,7 +27,7 @@ final class WatchedTree implements AutoCloseable {
     private static final int MAX_CHILDREN = 8192;
     private static final int MAX_REMEMBERED_SKIPS = 64;
     private static final int MAX_READS_A_TURN = 16;
-    // A job's owner may own some of its directories. One with more events than this is heard again a second later.
+    // A job's owner may own some of its directories. One with more events than this is watched again a second later.
     private static final int MAX_EVENTS_A_SECOND = 2000;
     private static final long SECOND_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int GONE = -1;
@@ -72,7 +72,11 @@ final class WatchedTree implements AutoCloseable {
     }
 
     void addRoot(Path path, WatchedDirectory directory) throws IOException {
-        Node root = new Node(null, path, Libc.inotifyAddWatch(fd, path, InotifyEvent.DELETE_SELF), directory);
+        int watch = Libc.inotifyAddWatch(fd, path, InotifyEvent.DELETE_SELF | InotifyEvent.MASK_ADD);
+        if (byWatch.containsKey(watch)) {
+            return;
+        }
+        Node root = new Node(null, path, watch, directory);
         roots.add(root);
         byWatch.put(root.watch, root);
         explore(root, false);
@@ -135,6 +139,8 @@ final class WatchedTree implements AutoCloseable {
             if (child != null && !exists(child)) {
                 remove(child);
             }
+        } else if (event.is(InotifyEvent.CREATE) || event.is(InotifyEvent.DELETE)) {
+            node.directory.fileChanged(event.name(), event.is(InotifyEvent.CREATE));
         } else if (event.is(InotifyEvent.MODIFY)) {
             node.directory.written(event.name());
         }

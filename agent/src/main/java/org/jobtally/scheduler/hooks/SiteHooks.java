@@ -33,7 +33,7 @@ public final class SiteHooks implements AutoCloseable {
     private static final int MAX_WAITING_JOBS = 1024;
     private static final int MAX_HOOKS = 64;
     private static final int WRITABLE_BY_GROUP_OR_OTHERS = 0b000_010_010;
-    private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
     private static final Pattern LEFTOVER = Pattern.compile("\\..*|.*(~|\\.dpkg-\\w+|\\.rpm(new|save|orig))");
 
     private final Path directory;
@@ -81,15 +81,15 @@ public final class SiteHooks implements AutoCloseable {
 
     @Override
     public void close() {
-        starts.close(CLOSE_PATIENCE);
-        ends.close(CLOSE_PATIENCE);
+        starts.close(CLOSE_WAIT);
+        ends.close(CLOSE_WAIT);
     }
 
     private CompletableFuture<Void> queue(
-            WorkerPool lane, String name, HookVariables variables, Supplier<String> input) {
+            WorkerPool pool, String name, HookVariables variables, Supplier<String> input) {
         Map<String, String> environment = variables.asMap();
         String job = " for job " + environment.get("JOBTALLY_JOB_ID");
-        return lane.call(() -> {
+        return pool.call(() -> {
                     for (Path hook : hooksIn(directory.resolve(name))) {
                         String problem = isTrusted(hook)
                                 ? HookProcess.run(hook, environment, input.get(), timeout)

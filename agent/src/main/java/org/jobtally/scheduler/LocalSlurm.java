@@ -1,0 +1,85 @@
+package org.jobtally.scheduler;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jobtally.kernel.cgroup.CgroupMounts;
+import org.jobtally.support.Log;
+import org.jobtally.support.WorkerPool;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the node's slurmd, which may start after the agent or start again, and learns from its slurm.conf. Any thread. */
+final class LocalSlurm {
+    /** The kernel loop watches the spool, so it must not lie where a server can hang. */
+    private static final Set<String> LOCAL_FILE_SYSTEMS =
+            Set.of("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "tmpfs", "ramfs", "rootfs", "overlay");
+
+    final SlurmController controller = new SlurmController(this::slurmd);
+    private final CgroupMounts mounts;
+    private final Optional<String> configuredNode;
+    private final String host;
+    private final ClusterName cluster;
+    private final Consumer<Path> onSpool;
+    private final WorkerPool searches = new WorkerPool("find-slurmd", 1, 1);
+    private volatile @Nullable Slurmd found;
+
+    LocalSlurm(
+            CgroupMounts mounts,
+            Optional<String> configuredNode,
+            String host,
+            ClusterName cluster,
+            Consumer<Path> onSpool) {
+        this.mounts = mounts;
+        this.configuredNode = configuredNode;
+        this.host = host;
+        this.cluster = cluster;
+        this.onSpool = onSpool;
+    }
+
+    /** Zero while none is known. */
+    int slurmdPid() {
+        Slurmd known = found;
+        return known == null ? 0 : known.pid();
+    }
+
+    void lookForSlurmd() {
+        searches.offer(this::slurmd);
+    }
+
+    /** For the agent's start, when slurm.conf can name the cluster though no slurmd runs. */
+    CompletableFuture<Boolean> lookFirstTime() {
+        return searches.call(() -> {
+            if (slurmd().isEmpty()) {
+                Slurmd.readConf(System.getenv("SLURM_CONF")).ifPresent(cluster::setByConf);
+            }
+            return true;
+        });
+    }
+
+    /** It can hang. */
+    private synchronized Optional<Slurmd> slurmd() {
+        Slurmd known = found;
+        if (known == null || !known.isRunning()) {
+            Optional<Slurmd> running = Slurmd.find(mounts, configuredNode);
+            found = running.orElse(null);
+            running.ifPresent(daemon -> Slurmd.readConf(daemon.conf()).ifPresent(conf -> learn(daemon, conf)));
+        }
+        return Optional.ofNullable(found);
+    }
+
+    private void learn(Slurmd daemon, SlurmConf conf) {
+        cluster.setByConf(conf);
+        Path spool = daemon.spool(conf, host);
+        try {
+            if (LOCAL_FILE_SYSTEMS.contains(Files.getFileStore(spool).type())) {
+                onSpool.accept(spool);
+            }
+        } catch (IOException e) {
+            Log.warn("cannot watch slurmd's spool " + spool + ": " + e);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package org.jobtally.scheduler;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jobtally.support.Log;
+import org.jobtally.support.WorkerPool;
+
+/** Asks the controller about one job, for what the node cannot tell: one call at a time, and none for a while after a failure. */
+final class SlurmController {
+    /** For an answer, with its time in the queue. */
+    static final Duration DEADLINE = Duration.ofSeconds(30);
+
+    private static final Duration COMMAND_DEADLINE = Duration.ofSeconds(3);
+    private static final Duration BETWEEN_CALLS = Duration.ofMillis(50);
+    private static final Duration AFTER_FAILURE = Duration.ofSeconds(30);
+    /** Past it, a question gets no answer. */
+    private static final int MAX_WAITING = 256;
+
+    private static final int MAX_OUTPUT_BYTES = 4 << 20;
+    private static final String TASK_COUNT = "SLURM_ARRAY_TASK_COUNT";
+
+    private final Supplier<Optional<Slurmd>> slurmd;
+    private final WorkerPool calls = new WorkerPool("controller", 1, MAX_WAITING);
+    private final Recent<String> taskCounts = new Recent<>(MAX_WAITING);
+    private long nextCallNanos = System.nanoTime();
+
+    SlurmController(Supplier<Optional<Slurmd>> slurmd) {
+        this.slurmd = slurmd;
+    }
+
+    /** Never fails. {@code countTasks}: if the job is an array's, ask for its size too. */
+    CompletableFuture<Optional<JobStatus>> status(String jobId, boolean countTasks) {
+        return calls.call(() -> ask(jobId, countTasks))
+                .orTimeout(DEADLINE.toMillis(), TimeUnit.MILLISECONDS)
+                .exceptionally(failure -> Optional.empty());
+    }
+
+    private Optional<JobStatus> ask(String jobId, boolean countTasks) throws InterruptedException {
+        if (nextCallNanos - System.nanoTime() > BETWEEN_CALLS.toNanos()) {
+            return Optional.empty();
+        }
+        try {
+            String output = run("scontrol", "show", "job", jobId);
+            JobStatus status = output.isEmpty() ? JobStatus.PURGED : JobStatus.parse(jobId, output);
+            if (status != null && countTasks) {
+                addTaskCount(status.variables());
+            }
+            return Optional.ofNullable(status);
+        } catch (IOException e) {
+            nextCallNanos = System.nanoTime() + AFTER_FAILURE.toNanos();
+            Log.warn("cannot ask Slurm's controller about jobs: " + e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    /** Once for each array. The controller drops ended tasks after some minutes, so the count can be too low. */
+    private void addTaskCount(Map<String, String> variables) throws IOException, InterruptedException {
+        String array = variables.getOrDefault("SLURM_ARRAY_JOB_ID", "");
+        if (array.matches("\\d{1,10}")) {
+            String count = taskCounts.get(array);
+            if (count == null) {
+                String tasks = run("squeue", "--noheader", "--array", "--states=all", "--format=x", "--jobs=" + array);
+                count = Long.toString(tasks.lines().filter("x"::equals).count());
+                taskCounts.put(array, count);
+            }
+            variables.put(TASK_COUNT, count);
+        }
+    }
+
+    /** Empty for a job that the controller does not know. */
+    private String run(String name, String... arguments) throws IOException, InterruptedException {
+        TimeUnit.NANOSECONDS.sleep(nextCallNanos - System.nanoTime());
+        Process process = slurmd.get()
+                .orElseThrow(() -> new IOException("no slurmd is running"))
+                .command(name, arguments)
+                .start();
+        CompletableFuture.delayedExecutor(COMMAND_DEADLINE.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
+                .execute(process::destroyForcibly);
+        byte[] bytes = process.getInputStream().readNBytes(MAX_OUTPUT_BYTES);
+        String output = new String(bytes, StandardCharsets.UTF_8);
+        boolean succeeded = bytes.length == MAX_OUTPUT_BYTES || process.waitFor() == 0;
+        nextCallNanos = System.nanoTime() + BETWEEN_CALLS.toNanos();
+        if (!succeeded && !output.contains("Invalid job id")) {
+            throw new IOException(name + ": " + output.lines().findFirst().orElse("no answer in time"));
+        }
+        return succeeded ? output : "";
+    }
+}
