@@ -5,12 +5,15 @@ import static org.jobtally.model.MergeRule.LARGEST;
 import static org.jobtally.model.MergeRule.LONGEST_NODE;
 import static org.jobtally.model.MergeRule.SMALLEST;
 import static org.jobtally.model.MergeRule.SUM;
+import static org.jobtally.model.MergeRule.SUM_OF_INCREMENTS;
 import static org.jobtally.model.MergeRule.SUM_OF_PEAKS;
 import static org.jobtally.model.Unit.BYTES;
 import static org.jobtally.model.Unit.BYTE_SECONDS;
 import static org.jobtally.model.Unit.COUNT;
 import static org.jobtally.model.Unit.CPUS;
 import static org.jobtally.model.Unit.FLAG;
+import static org.jobtally.model.Unit.GPUS;
+import static org.jobtally.model.Unit.JOULES;
 import static org.jobtally.model.Unit.MEAN_CPUS;
 import static org.jobtally.model.Unit.SECONDS;
 import static org.jobtally.model.Unit.SOURCE;
@@ -115,6 +118,20 @@ public final class Figure<T> {
     public static final Figure<Long> SWAP_PEAK_BYTES = figure("memory.swap_peak_bytes", BYTES, SUM_OF_PEAKS, NODE)
             .means("The most seen in swap at one time, which the peak includes.")
             .metric("jobtally_job_memory_swap_peak_bytes");
+    public static final Figure<Integer> GPUS_ALLOCATED =
+            figure("gpu.allocated", GPUS, SUM_OF_PEAKS, NODE).means("The job's GPUs, or slices of them.");
+    public static final Figure<Integer> GPUS_USED =
+            figure("gpu.used", GPUS, SUM_OF_PEAKS, NODE).means("Those on which it ever computed or held memory.");
+    public static final Figure<Double> GPU_BUSY_SECONDS = figure("gpu.busy_seconds", SECONDS, SUM, NODE, COMMAND)
+            .means("Time in which a kernel ran, summed over GPUs. Sampled.");
+    public static final Figure<Double> GPU_IDLE_SECONDS = figure("gpu.idle_seconds", SECONDS, SUM, NODE, COMMAND)
+            .means("The rest of the sampled time. It goes to the commands that held a GPU, or else to those that ran.");
+    public static final Figure<Long> GPU_PEAK_MEMORY_BYTES =
+            figure("gpu.peak_memory_bytes", BYTES, LARGEST, NODE, COMMAND).means("The most held on one GPU. Sampled.");
+    public static final Figure<Double> GPU_ENERGY_JOULES =
+            figure("gpu.energy_joules", JOULES, SUM, NODE).means("What its GPUs drew, busy or idle.");
+    public static final Figure<Double> CPU_ENERGY_JOULES = figure("cpu.energy_joules", JOULES, SUM_OF_INCREMENTS, NODE)
+            .means("An estimate, once the job has ended: the CPU packages' energy, shared out by CPU time.");
 
     /** In the table's order. */
     public static final List<Figure<?>> ALL = List.copyOf(TABLE);

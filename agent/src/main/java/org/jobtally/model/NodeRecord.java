@@ -2,6 +2,7 @@ package org.jobtally.model;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.jobtally.support.Json;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,19 @@ public record NodeRecord(
             @Nullable OomVictim oomVictim,
             List<CommandUse> commands,
             List<StepUse> steps,
-            @Nullable Timeline timeline) implements Json.Inline {}
+            @Nullable Timeline timeline,
+            @Nullable List<GpuUse> gpus)
+            implements Json.Inline {
+
+        /** Of a job without GPUs. */
+        public Breakdown(
+                @Nullable OomVictim oomVictim,
+                List<CommandUse> commands,
+                List<StepUse> steps,
+                @Nullable Timeline timeline) {
+            this(oomVictim, commands, steps, timeline, null);
+        }
+    }
 
     public NodeRecord {
         usage = usage.on(UsageLevel.NODE);
@@ -53,6 +66,10 @@ public record NodeRecord(
 
     public @Nullable Timeline timeline() {
         return breakdown.timeline();
+    }
+
+    public List<GpuUse> gpus() {
+        return Objects.requireNonNullElse(breakdown.gpus(), List.of());
     }
 
     /** The moment up to which this record's figures run. */
@@ -88,10 +105,14 @@ public record NodeRecord(
     }
 
     public NodeRecord withCommands(List<CommandUse> commands) {
-        return withBreakdown(new Breakdown(oomVictim(), commands, steps(), timeline()));
+        return withBreakdown(new Breakdown(oomVictim(), commands, steps(), timeline(), breakdown.gpus()));
     }
 
     public NodeRecord withTimeline(@Nullable Timeline timeline) {
-        return withBreakdown(new Breakdown(oomVictim(), commands(), steps(), timeline));
+        return withBreakdown(new Breakdown(oomVictim(), commands(), steps(), timeline, breakdown.gpus()));
+    }
+
+    public NodeRecord withGpus(List<GpuUse> gpus) {
+        return withBreakdown(new Breakdown(oomVictim(), commands(), steps(), timeline(), gpus));
     }
 }

@@ -8,6 +8,8 @@ public record Unit<T>(String word, Class<T> type) {
     public static final Unit<Double> BYTE_SECONDS = new Unit<>("byte-seconds", Double.class);
     public static final Unit<Integer> CPUS = new Unit<>("CPUs", Integer.class);
     public static final Unit<Double> MEAN_CPUS = new Unit<>("CPUs", Double.class);
+    public static final Unit<Integer> GPUS = new Unit<>("GPUs", Integer.class);
+    public static final Unit<Double> JOULES = new Unit<>("joules", Double.class);
     public static final Unit<Boolean> FLAG = new Unit<>("true or false", Boolean.class);
     public static final Unit<PeakSource> SOURCE = new Unit<>("word", PeakSource.class);
 

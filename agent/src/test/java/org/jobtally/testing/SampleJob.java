@@ -136,6 +136,12 @@ public final class SampleJob {
         return this;
     }
 
+    /** GPUs that are busy for these shares of the job, under its longest command. One with none is never touched. */
+    public SampleJob gpus(double... busyShares) {
+        changes.add(record -> SampleGpus.addTo(record, busyShares));
+        return with(Fact.USES_GPUS, true);
+    }
+
     public JobReport report() {
         return Merge.of(List.of(record()));
     }

@@ -7,6 +7,7 @@ import java.util.Map;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Fact;
 import org.jobtally.model.Gaps;
+import org.jobtally.model.GpuUse;
 import org.jobtally.model.Identified;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobIdentity;
@@ -85,14 +86,16 @@ public record JobReport(
             Gaps gaps,
             Usage usage,
             List<CommandUse> commands,
-            List<StepUse> steps)
+            List<StepUse> steps,
+            @Nullable List<GpuUse> gpus)
             implements JobRecord {
         public Node {
             usage = usage.on(UsageLevel.JOB);
         }
 
         private Node withOnlyStep(String step) {
-            return new Node(node, cpuset, lifetime, sampledAt, complete, gaps, usage, commands, only(step, steps));
+            return new Node(
+                    node, cpuset, lifetime, sampledAt, complete, gaps, usage, commands, only(step, steps), gpus);
         }
     }
 

@@ -129,7 +129,8 @@ public final class Merge {
                 node.gaps(),
                 Usage.acrossNodes(List.of(node.usage())),
                 node.commands(),
-                node.steps());
+                node.steps(),
+                node.breakdown().gpus());
     }
 
     /** The node that ran the batch script, or else the first. */

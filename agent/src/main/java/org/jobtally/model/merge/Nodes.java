@@ -8,6 +8,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
+import org.jobtally.model.GpuUse;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
@@ -93,7 +94,8 @@ final class Nodes {
                         Totals.any(stretches, NodeRecord::oomVictim),
                         Commands.merge(stretches, Totals.OVER_TIME),
                         Totals.OVER_TIME.steps(stretches),
-                        Timelines.merge(stretches, MAX_BUCKETS)));
+                        Timelines.merge(stretches, MAX_BUCKETS),
+                        GpuUse.overTime(stretches)));
     }
 
     private static NodeRecord withoutWaste(NodeRecord node) {

@@ -1,10 +1,12 @@
 package org.jobtally.model.merge;
 
 import java.time.Instant;
+import org.jobtally.model.Figure;
 import org.jobtally.model.JobId;
 import org.jobtally.model.MemoryUse;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Timeline;
+import org.jobtally.model.Usage;
 import org.jobtally.support.SafeText;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Plausibility {
     private static final double MAX_SECONDS = 100 * 365 * 86_400.0;
     private static final double MAX_BYTES = 0x1p60;
+    private static final double MAX_GPUS = 4096;
     private static final double LEAST_BUCKET_SECONDS = 1e-9;
     /** Sums of doubles can come out a hair below nothing. */
     private static final double LEAST = -1e-3;
@@ -51,7 +54,18 @@ public final class Plausibility {
                 && isUpTo(MAX_BYTES, memory.peakBytes())
                 && isUpTo(mostByteSeconds, memory.wastedByteSeconds())
                 && isUpTo(mostByteSeconds, memory.idleByteSeconds())
-                && record.commands().stream().allMatch(use -> isUpTo(mostByteSeconds, use.wastedByteSeconds()));
+                && hasPlausibleGpus(record.usage())
+                && record.gpus().stream().allMatch(gpu -> hasPlausibleGpus(gpu.usage()))
+                && record.commands().stream()
+                        .allMatch(use ->
+                                isUpTo(mostByteSeconds, use.wastedByteSeconds()) && hasPlausibleGpus(use.usage()));
+    }
+
+    private static boolean hasPlausibleGpus(Usage usage) {
+        return isUpTo(MAX_GPUS, usage.get(Figure.GPUS_ALLOCATED))
+                && isUpTo(MAX_GPUS, usage.get(Figure.GPUS_USED))
+                && isUpTo(MAX_GPUS * MAX_SECONDS, usage.get(Figure.GPU_BUSY_SECONDS))
+                && isUpTo(MAX_GPUS * MAX_SECONDS, usage.get(Figure.GPU_IDLE_SECONDS));
     }
 
     private static boolean isPlausible(@Nullable Instant time) {

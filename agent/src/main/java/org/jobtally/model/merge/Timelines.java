@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Timeline;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,7 @@ final class Timelines {
         Axis axis = new Axis(bucketSeconds, elapsedSeconds);
         double[] used = axis.zeros();
         double[] busy = axis.zeros();
+        double[] busyGpus = axis.zeros();
         Map<String, double[]> commands = new LinkedHashMap<>();
         weights.entrySet().stream()
                 .sorted(Comparator.comparingDouble(weight -> -weight.getValue()))
@@ -56,6 +58,7 @@ final class Timelines {
             double offsetSeconds = Merge.secondsBetween(start, record.start());
             axis.add(used, timeline.usedBytes(), from, offsetSeconds);
             axis.add(busy, timeline.busyCpus(), from, offsetSeconds);
+            axis.add(busyGpus, Objects.requireNonNullElse(timeline.busyGpus(), List.of()), from, offsetSeconds);
             for (Timeline.Series series : timeline.commands()) {
                 double[] sums = commands.get(series.command());
                 if (sums != null) {
@@ -63,15 +66,22 @@ final class Timelines {
                 }
             }
         }
+        boolean knowsGpus =
+                Totals.ACROSS_NODES.usage(records, NodeRecord::usage).get(Figure.GPU_BUSY_SECONDS) != null;
         return new Timeline(
                 bucketSeconds,
                 rounded(used),
-                Arrays.stream(busy)
-                        .mapToObj(cpus -> Math.round(cpus * 1000) / 1000.0)
-                        .toList(),
+                thousandths(busy),
                 commands.entrySet().stream()
                         .map(series -> new Timeline.Series(series.getKey(), rounded(series.getValue())))
-                        .toList());
+                        .toList(),
+                knowsGpus ? thousandths(busyGpus) : null);
+    }
+
+    private static List<Double> thousandths(double[] values) {
+        return Arrays.stream(values)
+                .mapToObj(value -> Math.round(value * 1000) / 1000.0)
+                .toList();
     }
 
     private static List<Long> rounded(double[] values) {
