@@ -110,6 +110,7 @@ final class ForkedPages {
     }
 
     private static Reading later(Reading before, Reading now) {
-        return new Reading(now.process(), Math.max(before.ownBytes(), now.ownBytes()), now.dueNanos());
+        ForkedProcess process = now.process() != null ? now.process() : before.process();
+        return new Reading(process, Math.max(before.ownBytes(), now.ownBytes()), now.dueNanos());
     }
 }

@@ -99,7 +99,7 @@ final class KernelSockets implements AutoCloseable {
             Log.warn(String.valueOf(e.getMessage()));
             heard = true;
         } catch (RuntimeException e) {
-            Log.warn("handling a kernel event failed: " + e);
+            Log.error("handling a kernel event failed", e);
             heard = true;
             behind |= !socket.drained();
         }

@@ -7,7 +7,7 @@ import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A process that forked and has not called exec, at one moment.
+ * What a forked process shares with its parent at one moment. After an exec that is nothing.
  *
  * @param inheritedBytes the part of its RSS that it still shares with its parent, as near as {@code /proc} tells
  */
@@ -17,7 +17,7 @@ public record ForkedProcess(String name, int ppid, long minorFaults, long rssByt
     private static final long MIN_PAGES = 1024;
 
     /**
-     * Null for any other process, and a small one. It can hang, and takes about as long as the fork did.
+     * Null for a small process, and one that is exiting. It can hang, and takes about as long as the fork did.
      *
      * @param parents the parents' memory maps that were read just now, by pid
      */
@@ -25,19 +25,20 @@ public record ForkedProcess(String name, int ppid, long minorFaults, long rssByt
         String stat = file(pid, "stat").text();
         int nameEnd = stat.lastIndexOf(')');
         String[] fields = stat.substring(nameEnd + 1).strip().split(" ", -1);
-        if (fields.length < 22
-                || (Long.parseLong(fields[6]) & PF_FORKNOEXEC) == 0
-                || Long.parseLong(fields[21]) < MIN_PAGES) {
+        if (fields.length < 22 || Long.parseLong(fields[21]) < MIN_PAGES) {
             return null;
         }
+        String name = stat.substring(stat.indexOf('(') + 1, nameEnd);
         int ppid = Integer.parseInt(fields[1]);
+        if ((Long.parseLong(fields[6]) & PF_FORKNOEXEC) == 0) {
+            return new ForkedProcess(name, ppid, 0, 0, 0);
+        }
         KernelFile own = file(pid, "smaps_rollup");
         KernelFile parent = parents.computeIfAbsent(ppid, key -> file(key, "smaps_rollup"));
         long inherited = 0;
         for (String kind : new String[] {"Shared_Clean", "Shared_Dirty"}) {
             inherited += Math.min(bytes(own, kind), bytes(parent, kind));
         }
-        String name = stat.substring(stat.indexOf('(') + 1, nameEnd);
         long rss = bytes(own, "Rss");
         return rss == 0 ? null : new ForkedProcess(name, ppid, Long.parseLong(fields[7]), rss, inherited);
     }

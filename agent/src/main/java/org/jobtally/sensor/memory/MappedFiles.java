@@ -6,6 +6,7 @@ import java.util.stream.IntStream;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.support.Log;
 
 /**
  * Tells mapped files from mapped shared memory, which a cgroup counts as one figure. Where the difference matters, it
@@ -45,9 +46,11 @@ final class MappedFiles {
             askedNanos = System.nanoTime();
             mappedThenBytes = mappedBytes;
             // Without an answer, all that can be a mapped file counts as one.
-            var unused = reader.read(this::largestFileRss)
-                    .exceptionally(failure -> atMost)
-                    .thenAccept(this::answered);
+            Log.ifFails(
+                    "noting mapped files",
+                    reader.read(this::largestFileRss)
+                            .exceptionally(failure -> atMost)
+                            .thenAccept(this::answered));
         }
         return Math.max(atLeast, Math.min(atMost, largestBytes));
     }

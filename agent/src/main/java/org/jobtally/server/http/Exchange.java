@@ -211,7 +211,8 @@ final class Exchange extends SimpleChannelInboundHandler<FullHttpRequest> {
     private void after(Duration wait, Runnable action) {
         cancelDeadline();
         if (channel.isOpen()) {
-            deadline = channel.eventLoop().schedule(action, wait.toMillis(), TimeUnit.MILLISECONDS);
+            deadline = channel.eventLoop()
+                    .schedule(Log.guarded("a request's deadline", action), wait.toMillis(), TimeUnit.MILLISECONDS);
         }
     }
 

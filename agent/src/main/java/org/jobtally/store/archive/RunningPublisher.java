@@ -38,22 +38,23 @@ record RunningPublisher(
                 TimeUnit.MILLISECONDS);
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
     private void publish(Iterator<TrackedJob> rest) {
         if (!rest.hasNext()) {
             scheduleRound();
             return;
         }
         TrackedJob job = rest.next();
-        job.snapshot(true)
-                .thenComposeAsync(
-                        record -> isPublished(record)
-                                ? tasks.apply(job)
-                                        .thenCompose(
-                                                rows -> archive.putRunning(new LiveJob(LiveJob.FORMAT, record, rows)))
-                                : CompletableFuture.completedFuture(false),
-                        loop)
-                .whenCompleteAsync((published, failure) -> publish(rest), loop);
+        Log.ifFails(
+                "publishing a running job",
+                job.snapshot(true)
+                        .thenComposeAsync(
+                                record -> isPublished(record)
+                                        ? tasks.apply(job)
+                                                .thenCompose(rows ->
+                                                        archive.putRunning(new LiveJob(LiveJob.FORMAT, record, rows)))
+                                        : CompletableFuture.completedFuture(false),
+                                loop)
+                        .whenCompleteAsync((published, failure) -> publish(rest), loop));
     }
 
     /** A job younger than one interval is left out, so that short jobs cost the file server nothing more. */
