@@ -77,12 +77,6 @@ public final class AgentCommand implements Callable<Integer> {
     @Option(names = "--check-config", description = "Check the config and exit, with 0 if it is good.")
     private boolean checkOnly;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
-    boolean help;
-
     @Override
     public Integer call() {
         Config config = Config.site(file)

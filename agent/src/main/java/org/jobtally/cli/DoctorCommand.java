@@ -57,12 +57,6 @@ public final class DoctorCommand implements Callable<Integer> {
     @Option(names = "--no-collect", description = "Check a login node, which accounts no jobs.")
     private boolean noCollect;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
-    boolean help;
-
     @Override
     public Integer call() throws IOException {
         Diagnosis diagnosis = new Doctor(PATIENCE).examine(this::config, slurmConf);

@@ -48,12 +48,6 @@ public final class ImportCommand implements Callable<Integer> {
     @Option(names = "--config", paramLabel = "FILE", description = "The config, with the login; by default the site's.")
     private @Nullable Path configFile;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
-    boolean help;
-
     private long shownNanos = System.nanoTime();
     private long problems;
 

@@ -6,6 +6,7 @@ import org.jobtally.cli.run.JobRun;
 import org.jobtally.support.Log;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 
 /** The entry point. It loads only the command that was named, since picocli's reflection dominates start-up. */
 public final class Main {
@@ -56,6 +57,12 @@ public final class Main {
             String type = "org.jobtally.cli." + Character.toUpperCase(name.charAt(0)) + name.substring(1) + "Command";
             try {
                 CommandLine command = new CommandLine(Class.forName(type));
+                command.getCommandSpec()
+                        .addOption(OptionSpec.builder("-h", "--help")
+                                .usageHelp(true)
+                                .order(Integer.MAX_VALUE)
+                                .description("Show this help.")
+                                .build());
                 // What follows run's own options belongs to the command that it starts.
                 line.addSubcommand(name, command.setStopAtPositional(name.equals("run")));
             } catch (ClassNotFoundException e) {

@@ -56,12 +56,6 @@ final class RunCommand implements Callable<Integer> {
             description = "The agent's socket, used without root. Default: $JOBTALLY_SOCKET, else the config's.")
     private @Nullable Path socket;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
-    boolean help;
-
     @Parameters(paramLabel = "CMD", description = "The command and its arguments.")
     private List<String> command = List.of();
 

@@ -36,13 +36,6 @@ final class SourceOptions {
     @Option(names = "--clickhouse-url", paramLabel = "URL", order = 105, description = "Ask a ClickHouse server.")
     private @Nullable String clickHouseUrl;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            order = 106,
-            description = "Show this help.")
-    boolean help;
-
     private @Nullable Config config;
     private @Nullable ArchiveSource archive;
 

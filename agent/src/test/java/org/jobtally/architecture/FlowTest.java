@@ -24,9 +24,6 @@ class FlowTest {
     @Test
     void noGroupUsesALaterOne() {
         for (int group = 0; group + 1 < GROUPS.size(); group++) {
-            if (GROUPS.get(group).equals("server")) {
-                continue;
-            }
             noClasses()
                     .that()
                     .resideInAnyPackage(packages(GROUPS.subList(group, group + 1)))
