@@ -53,6 +53,26 @@ class ExactnessIT {
     }
 
     @Test
+    void pythonThatWorksAndThenExecsKeepsItsOwnTimeAndSize() {
+        Needs.programs("/usr/bin/python3");
+        String script = """
+                import os, sys, time
+                held = b'x' * (200 << 20)
+                while time.process_time() < 1.5: sum(range(10000))
+                os.execv(sys.argv[1], [sys.argv[1], 'burn', '2'])
+                """;
+        Run run = Run.of("--mem", "1G", "--", "/usr/bin/python3", "-c", script, workload)
+                .ok();
+
+        double python = run.command("python").get("cpu_seconds").asDouble();
+        assertThat(python).isBetween(1.45, 1.9);
+        assertThat(python + run.command("workload").get("cpu_seconds").asDouble())
+                .isCloseTo(truth(run, "cpu_us") / 1e6, withinPercentage(2));
+        assertThat(run.command("python").get("peak_rss_bytes").asDouble()).isBetween(100e6, 230e6);
+        assertThat(run.number("/processes")).isEqualTo(1);
+    }
+
+    @Test
     void orphansStayInTheJob() {
         assertThat(Run.of("--", workload, "orphans", 200).ok().number("/processes"))
                 .isEqualTo(401);
