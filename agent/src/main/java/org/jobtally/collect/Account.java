@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jobtally.collect.placement.Claimant;
-import org.jobtally.collect.placement.Tracked;
+import org.jobtally.collect.placement.PlacedJob;
+import org.jobtally.collect.placement.TrackedProcess;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.ProcessSink;
@@ -18,7 +18,7 @@ import org.jobtally.model.ledger.Ledger;
 import org.jspecify.annotations.Nullable;
 
 /** What one job has used and what was missed of it: the receiving end of attribution. */
-final class Account implements Claimant {
+final class Account implements PlacedJob {
     /** Further reasons are left out; the job is incomplete all the same. */
     private static final int MAX_REASONS = 16;
 
@@ -72,7 +72,7 @@ final class Account implements Claimant {
     }
 
     @Override
-    public void exited(Tracked process, ProcessFigures figures) {
+    public void exited(TrackedProcess process, ProcessFigures figures) {
         if (!admit(process, figures)) {
             helperCpuNanos += figures.cpuNanos();
             return;
@@ -125,9 +125,9 @@ final class Account implements Claimant {
     }
 
     /** Puts a process's start on the job's clock, and says whether it is the user's. The first such names the owner. */
-    boolean admit(Tracked process, ProcessFigures figures) {
+    boolean admit(TrackedProcess process, ProcessFigures figures) {
         figures.startOffsetNanos -= startNanos;
-        if (Helpers.isHelper(facts, process, figures)) {
+        if (SchedulerHelpers.isHelper(facts, process, figures)) {
             return false;
         }
         if (facts.uid == null && figures.uid != 0) {

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jobtally.collect.placement.Attributor;
-import org.jobtally.collect.placement.Claimant;
+import org.jobtally.collect.placement.PlacedJob;
 import org.jobtally.collect.placement.UnclaimedStep;
 import org.jobtally.kernel.events.KernelEvents;
 import org.jobtally.kernel.proc.JobReader;
@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * calls {@link #listening}, it polls instead: a member counts with the last figures that {@code /proc} showed.
  */
 public final class Collector implements KernelEvents {
-    private static final int FIRST_VERSION_WITH_THREAD_GROUPS = 12;
     private static final long CLOSING_TICK_NANOS = 50_000_000;
     private static final long HOLDING_TICK_NANOS = 2_000_000_000;
     private static final long SWEEP_NANOS = 60_000_000_000L;
@@ -26,7 +25,7 @@ public final class Collector implements KernelEvents {
     /** Totals since the start. {@code followed} is the number of processes being followed now. */
     public record Counters(long received, long lost, long ambiguous, long processEventsLost, int followed) {}
 
-    final Surroundings around;
+    final CollectorContext context;
     final CollectorSettings settings;
     final Attributor attributor;
     final CpuTopology topology;
@@ -56,17 +55,17 @@ public final class Collector implements KernelEvents {
     private volatile int followed;
 
     public Collector(ScheduledExecutorService loop, CollectorSettings settings) {
-        this(Surroundings.ofThisNode(loop), settings);
+        this(CollectorContext.ofThisNode(loop), settings);
     }
 
-    public Collector(Surroundings around, CollectorSettings settings) {
-        this.around = around;
+    public Collector(CollectorContext context, CollectorSettings settings) {
+        this.context = context;
         this.settings = settings;
-        this.attributor = new Attributor(settings.rules(), around.proc(), around.nanoClock());
-        this.sweepReader = around.newReader();
-        this.topology = new CpuTopology(around.cpuDirectory());
-        this.nextSweepNanos = around.nowNanos() + SWEEP_NANOS;
-        this.nextMembersNanos = around.nowNanos();
+        this.attributor = new Attributor(settings.rules(), context.proc(), context.nanoClock());
+        this.sweepReader = context.newReader();
+        this.topology = new CpuTopology(context.cpuDirectory());
+        this.nextSweepNanos = context.nowNanos() + SWEEP_NANOS;
+        this.nextMembersNanos = context.nowNanos();
     }
 
     /** Opens a job that starts now. */
@@ -86,9 +85,9 @@ public final class Collector implements KernelEvents {
 
     /** The innermost job that a live process is known to belong to. */
     public @Nullable TrackedJob jobOf(int pid) {
-        Claimant claimant = attributor.jobOf(pid);
+        PlacedJob account = attributor.jobOf(pid);
         for (TrackedJob job : jobs) {
-            if (job.account == claimant) {
+            if (job.account == account) {
                 return job;
             }
         }
@@ -97,7 +96,7 @@ public final class Collector implements KernelEvents {
 
     /** A reader of its own for one job's reads of one kind, so that a hang stops no others. */
     public JobReader newReader() {
-        return around.newReader();
+        return context.newReader();
     }
 
     /** The steps of the last 30 s that ran and ended in no job, oldest first; {@link TrackedJob#stepDaemon} takes one. */
@@ -116,7 +115,7 @@ public final class Collector implements KernelEvents {
 
     @Override
     public void listening(int recordVersion, boolean processEvents) {
-        boolean threadGroups = recordVersion >= FIRST_VERSION_WITH_THREAD_GROUPS;
+        boolean threadGroups = recordVersion >= TaskstatsRecord.THREAD_GROUP_VERSION;
         listening = true;
         foldsThreads = threadGroups || processEvents;
         attributor.listening(threadGroups, processEvents);
@@ -172,7 +171,7 @@ public final class Collector implements KernelEvents {
         caughtUp = socketsEmpty;
         batchDue = batchHasEvents;
         batchHasEvents = false;
-        lastBatchNanos = around.nowNanos();
+        lastBatchNanos = context.nowNanos();
         endPass();
     }
 
@@ -196,7 +195,7 @@ public final class Collector implements KernelEvents {
     void settleSoon() {
         if (!settlePending) {
             settlePending = true;
-            around.loop().execute(settleTask);
+            context.loop().execute(settleTask);
         }
     }
 
@@ -205,7 +204,7 @@ public final class Collector implements KernelEvents {
         boolean soon = attributor.isClosingAny() || membersWanted;
         if (!tickPending && (soon || attributor.holdsAny())) {
             tickPending = true;
-            var unused = around.after(soon ? CLOSING_TICK_NANOS : HOLDING_TICK_NANOS, tickTask);
+            var unused = context.after(soon ? CLOSING_TICK_NANOS : HOLDING_TICK_NANOS, tickTask);
         }
     }
 
@@ -214,7 +213,7 @@ public final class Collector implements KernelEvents {
      * timer may stand in for it, however late it is.
      */
     void passIfSilent() {
-        if (caughtUp && !batchDue && around.nowNanos() - lastBatchNanos >= CLOSING_TICK_NANOS) {
+        if (caughtUp && !batchDue && context.nowNanos() - lastBatchNanos >= CLOSING_TICK_NANOS) {
             endPass();
         }
     }
@@ -231,7 +230,7 @@ public final class Collector implements KernelEvents {
     }
 
     private void endPass() {
-        long nowNanos = around.nowNanos();
+        long nowNanos = context.nowNanos();
         attributor.endPass(caughtUp);
         membersWanted |= attributor.takeWantsMembers();
         if (membersWanted && nowNanos - nextMembersNanos >= 0) {
@@ -256,7 +255,7 @@ public final class Collector implements KernelEvents {
     }
 
     private void sweepSoon() {
-        long soon = around.nowNanos() + SWEEP_AFTER_LOSS_NANOS;
+        long soon = context.nowNanos() + SWEEP_AFTER_LOSS_NANOS;
         nextSweepNanos = soon - nextSweepNanos < 0 ? soon : nextSweepNanos;
     }
 }

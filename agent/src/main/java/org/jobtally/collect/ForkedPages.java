@@ -30,7 +30,7 @@ final class ForkedPages {
 
     private static final long PAGE_BYTES = NodeMemory.read().pageBytes();
 
-    private final Surroundings around;
+    private final CollectorContext context;
     private final JobReader reader;
     private final Supplier<@Nullable Set<Integer>> livePids;
     private final Map<Integer, Reading> readings = new HashMap<>();
@@ -41,7 +41,7 @@ final class ForkedPages {
 
     /** @param livePids null once the job is closed */
     ForkedPages(Collector collector, Supplier<@Nullable Set<Integer>> livePids) {
-        this.around = collector.around;
+        this.context = collector.context;
         this.reader = collector.newReader();
         this.livePids = livePids;
         tickLater();
@@ -62,7 +62,7 @@ final class ForkedPages {
     }
 
     private void tickLater() {
-        var unused = around.after(TICK_NANOS * (1 + liveCount / PROCESSES_PER_TICK), this::tick);
+        var unused = context.after(TICK_NANOS * (1 + liveCount / PROCESSES_PER_TICK), this::tick);
     }
 
     private void tick() {
@@ -72,7 +72,7 @@ final class ForkedPages {
         }
         liveCount = live.size();
         readings.keySet().retainAll(live);
-        long now = around.nowNanos();
+        long now = context.nowNanos();
         List<Integer> due = live.stream()
                 .filter(pid ->
                         !readings.containsKey(pid) || now - readings.get(pid).dueNanos() >= 0)

@@ -3,9 +3,9 @@ package org.jobtally.collect;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import org.jobtally.collect.placement.Members;
+import org.jobtally.collect.placement.JobProcesses;
 import org.jobtally.collect.placement.ProcessRef;
-import org.jobtally.collect.placement.Tracked;
+import org.jobtally.collect.placement.TrackedProcess;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ProcessSample;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads a job's running processes from {@code /proc} on the job's reader, and notes the figures on each. */
 final class LiveReader {
     private final Collector collector;
-    private final Members members;
+    private final JobProcesses members;
     private final Account account;
     private CompletableFuture<Integer> latest = CompletableFuture.completedFuture(0);
     private boolean queued;
@@ -23,7 +23,7 @@ final class LiveReader {
     private long startedNanos;
     private long lastReadNanos;
 
-    LiveReader(Collector collector, Members members, Account account) {
+    LiveReader(Collector collector, JobProcesses members, Account account) {
         this.collector = collector;
         this.members = members;
         this.account = account;
@@ -41,8 +41,8 @@ final class LiveReader {
         if (fresh.isDone()) {
             return fresh;
         }
-        long leftNanos = startedNanos + JobReader.DEADLINE.toNanos() - collector.around.nowNanos();
-        Future<?> timer = collector.around.after(leftNanos, () -> fresh.complete(false));
+        long leftNanos = startedNanos + JobReader.DEADLINE.toNanos() - collector.context.nowNanos();
+        Future<?> timer = collector.context.after(leftNanos, () -> fresh.complete(false));
         return fresh.whenComplete((unused, failure) -> timer.cancel(false));
     }
 
@@ -55,7 +55,7 @@ final class LiveReader {
             queued = true;
             latest = latest.exceptionally(failure -> 0).thenCompose(unused -> {
                 queued = false;
-                startedNanos = collector.around.nowNanos();
+                startedNanos = collector.context.nowNanos();
                 arrivalsRead = members.arrivals();
                 return readAll(collector.attributor.processesOf(members).stream()
                         .filter(process -> !process.ending())
@@ -67,7 +67,7 @@ final class LiveReader {
     }
 
     private CompletableFuture<Integer> readAll(List<ProcessRef> processes) {
-        ProcFiles proc = collector.around.proc();
+        ProcFiles proc = collector.context.proc();
         CompletableFuture<Integer> awaited = CompletableFuture.completedFuture(0);
         for (int from = 0; from < processes.size(); from += JobReader.PROCESSES_A_READ) {
             List<ProcessRef> part =
@@ -90,7 +90,7 @@ final class LiveReader {
         int awaited = 0;
         for (int i = 0; i < samples.length; i++) {
             ProcessRef ref = processes.get(i);
-            Tracked process = ref.process();
+            TrackedProcess process = ref.process();
             ProcessSample sample = samples[i];
             if (!ref.isCurrent() || process.ending()) {
                 continue;
@@ -101,21 +101,21 @@ final class LiveReader {
                 countAsLastSeen(process);
             } else if (process.forkSeen()) {
                 awaited++;
-            } else if (!collector.around.proc().exists(ref.pid())) {
+            } else if (!collector.context.proc().exists(ref.pid())) {
                 collector.attributor.vanished(process);
                 collector.tickIfWaiting();
             }
         }
-        lastReadNanos = collector.around.nowNanos();
+        lastReadNanos = collector.context.nowNanos();
         return awaited;
     }
 
     /** It ended at some time since the last reading; halfway is the best guess. */
-    private void countAsLastSeen(Tracked process) {
+    private void countAsLastSeen(TrackedProcess process) {
         collector.attributor.describe(process, (same, figures) -> {
             figures.alive = false;
             figures.elapsedNanos =
-                    Math.max(0, figures.elapsedNanos - (collector.around.nowNanos() - lastReadNanos) / 2);
+                    Math.max(0, figures.elapsedNanos - (collector.context.nowNanos() - lastReadNanos) / 2);
             account.exited(process, figures);
         });
         collector.attributor.drop(process);

@@ -81,7 +81,7 @@ final class Sampler implements JobSensors.Job {
         if (closed) {
             return;
         }
-        sampledNanos = collector.around.nowNanos();
+        sampledNanos = collector.context.nowNanos();
         if (sensors != null) {
             sensors.read(routine);
         }
@@ -98,7 +98,7 @@ final class Sampler implements JobSensors.Job {
     }
 
     void sampleUnlessFresh() {
-        if (collector.around.nowNanos() - sampledNanos >= FRESH_NANOS) {
+        if (collector.context.nowNanos() - sampledNanos >= FRESH_NANOS) {
             take(true);
         }
     }
@@ -137,7 +137,7 @@ final class Sampler implements JobSensors.Job {
         long capped = busy ? Math.min(wanted, LONGEST_BUSY_NANOS) : Math.min(wanted * 4, LONGEST_QUIET_NANOS);
         // Powers of two on one clock make the jobs' timers fall together, so that the node wakes once for all.
         long interval = Long.highestOneBit(Math.max(capped, (collector.jobCount() - 1) * NANOS_PER_JOB * 2));
-        timer = collector.around.after(interval - Math.floorMod(collector.around.nowNanos(), interval), this::tick);
+        timer = collector.context.after(interval - Math.floorMod(collector.context.nowNanos(), interval), this::tick);
     }
 
     private void tick() {
@@ -157,6 +157,6 @@ final class Sampler implements JobSensors.Job {
     }
 
     private long ageNanos() {
-        return account.ageNanos(collector.around.nowNanos());
+        return account.ageNanos(collector.context.nowNanos());
     }
 }

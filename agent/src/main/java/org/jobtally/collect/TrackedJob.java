@@ -10,9 +10,9 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.jobtally.collect.placement.Members;
+import org.jobtally.collect.placement.JobProcesses;
 import org.jobtally.collect.placement.ProcessRef;
-import org.jobtally.collect.placement.Tracked;
+import org.jobtally.collect.placement.TrackedProcess;
 import org.jobtally.kernel.proc.ProcessSample;
 import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
@@ -32,8 +32,8 @@ public final class TrackedJob {
     final Account account;
 
     private final Collector collector;
-    private final Surroundings around;
-    private final Members members;
+    private final CollectorContext context;
+    private final JobProcesses members;
     private final boolean inner;
     private final Sampler sampler;
     private final LiveReader live;
@@ -44,15 +44,15 @@ public final class TrackedJob {
 
     TrackedJob(Collector collector, JobFacts facts, @Nullable TrackedJob outer) {
         this.collector = collector;
-        this.around = collector.around;
+        this.context = collector.context;
         this.account = new Account(
                 facts,
                 new Ledger(collector.settings.launchers()),
-                around.wallClock().instant().truncatedTo(ChronoUnit.MICROS),
-                around.nowNanos());
+                context.wallClock().instant().truncatedTo(ChronoUnit.MICROS),
+                context.nowNanos());
         this.inner = outer != null && !outer.closed;
         this.members =
-                collector.attributor.open(account, outer != null && inner ? outer.members : null, around.newReader());
+                collector.attributor.open(account, outer != null && inner ? outer.members : null, context.newReader());
         this.sampler = new Sampler(collector, account);
         this.live = new LiveReader(collector, members, account);
     }
@@ -110,7 +110,7 @@ public final class TrackedJob {
 
     /** While the scheduler has the job suspended, its memory is nobody's waste. Say it again after {@link #resume}. */
     public void suspended(boolean suspended) {
-        if (account.ledger.suspended(account.ageNanos(around.nowNanos()), suspended)) {
+        if (account.ledger.suspended(account.ageNanos(context.nowNanos()), suspended)) {
             factChanges++;
         }
     }
@@ -171,7 +171,7 @@ public final class TrackedJob {
 
     /** Reads the counters when the job's last process may have ended. If none ends later, they count as final. */
     public void finalSample() {
-        finalSampleNanos = around.nowNanos();
+        finalSampleNanos = context.nowNanos();
         sample();
     }
 
@@ -182,14 +182,14 @@ public final class TrackedJob {
     /** Fixes the end time. Late records are still taken until {@link #end}. */
     public void stop() {
         if (account.stopNanos == null) {
-            account.stopNanos = around.nowNanos();
+            account.stopNanos = context.nowNanos();
         }
     }
 
     /** Fixes the end time at a moment in the past. */
     public void stopAt(Instant end) {
         long ageNanos = Math.max(0, Duration.between(account.start, end).toNanos());
-        account.stopNanos = account.startNanos + Math.min(ageNanos, around.nowNanos() - account.startNanos);
+        account.stopNanos = account.startNanos + Math.min(ageNanos, context.nowNanos() - account.startNanos);
     }
 
     /** Undoes {@link #stop}, for a job whose cgroup came back. */
@@ -202,7 +202,8 @@ public final class TrackedJob {
         NodeRecord record = checkpoint.record();
         account.ledger = Ledger.restore(checkpoint.ledger(), collector.settings.launchers());
         account.startNanos = Math.min(
-                checkpoint.startNanos(), around.nowNanos() - checkpoint.ledger().endNanos());
+                checkpoint.startNanos(),
+                context.nowNanos() - checkpoint.ledger().endNanos());
         account.start = record.start();
         account.nextSeq = checkpoint.nextSeq();
         account.helperCpuNanos = checkpoint.helperCpuNanos();
@@ -221,7 +222,7 @@ public final class TrackedJob {
     /** The job so far, its running processes included. */
     public CompletableFuture<NodeRecord> snapshot(boolean timeline) {
         return onLoop(() -> refreshed().thenApply(fresh -> runningDraft(fresh)))
-                .thenApplyAsync(draft -> draft.toRecord(timeline), around.views());
+                .thenApplyAsync(draft -> draft.toRecord(timeline), context.views());
     }
 
     public CompletableFuture<Checkpoint> checkpoint() {
@@ -240,7 +241,7 @@ public final class TrackedJob {
             long helperCpuNanos = account.helperCpuNanos;
             return CompletableFuture.supplyAsync(
                     () -> new Checkpoint(draft.toRecord(true), startNanos, nextSeq, helperCpuNanos, exited.save()),
-                    around.views());
+                    context.views());
         }));
     }
 
@@ -277,7 +278,7 @@ public final class TrackedJob {
                     draft.unreadPeakBytes = 0;
                     return draft;
                 }))
-                .thenApplyAsync(draft -> draft.toRecord(true), around.views());
+                .thenApplyAsync(draft -> draft.toRecord(true), context.views());
     }
 
     /** Waits for the last records, counts what is still alive, and closes the job. Later calls give the same record. */
@@ -307,7 +308,7 @@ public final class TrackedJob {
     }
 
     private <T> CompletableFuture<T> onLoop(Supplier<CompletableFuture<T>> work) {
-        return CompletableFuture.completedFuture(work).thenComposeAsync(Supplier::get, around.loop());
+        return CompletableFuture.completedFuture(work).thenComposeAsync(Supplier::get, context.loop());
     }
 
     private CompletableFuture<Boolean> refreshed() {
@@ -318,12 +319,12 @@ public final class TrackedJob {
 
     /** Completes on the loop once no record of this job is on its way, or after two seconds. */
     private CompletableFuture<Boolean> settled() {
-        return new Settling(collector, members, live, account)
+        return new LastRecordsWait(collector, members, live, account)
                 .start()
                 .thenCombine(sampler.readsDone(), (settled, read) -> settled);
     }
 
-    private void describeUncounted(BiConsumer<Tracked, ProcessFigures> each) {
+    private void describeUncounted(BiConsumer<TrackedProcess, ProcessFigures> each) {
         collector.attributor.processesOf(members).forEach(process -> collector.attributor.describe(process, each));
     }
 
@@ -337,7 +338,7 @@ public final class TrackedJob {
 
     /** @param last whether the running processes get rows too, since their exits will not be this job's */
     private Draft draft(boolean ended, @Nullable Outcome outcome, boolean last) {
-        long elapsedNanos = account.ageNanos(around.nowNanos());
+        long elapsedNanos = account.ageNanos(context.nowNanos());
         List<StepUse> steps = List.copyOf(account.steps.get());
         account.foldSteps(steps);
         List<ProcessFigures> uncounted = new ArrayList<>();

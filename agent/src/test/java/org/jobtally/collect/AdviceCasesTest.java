@@ -1,7 +1,7 @@
 package org.jobtally.collect;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.jobtally.collect.PlayedNode.SECOND;
+import static org.jobtally.collect.FakeNode.SECOND;
 import static org.jobtally.support.Sizes.GIB;
 
 import java.nio.file.Path;
@@ -22,13 +22,13 @@ import org.junit.jupiter.api.io.TempDir;
 class AdviceCasesTest {
     private static final int SHELL = 100;
 
-    private PlayedNode node;
+    private FakeNode node;
     private TrackedJob job;
     private int lastPid = SHELL;
 
     @BeforeEach
     void startJob(@TempDir Path proc) {
-        node = new PlayedNode(proc, 14, true);
+        node = new FakeNode(proc, 14, true);
         job = node.job("1");
         job.facts().allocatedCpus = 8;
         job.facts().cpuset = CpuList.parse("0-7");

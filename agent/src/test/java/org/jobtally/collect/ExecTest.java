@@ -3,9 +3,9 @@ package org.jobtally.collect;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.withinPercentage;
-import static org.jobtally.collect.PlayedNode.MS;
-import static org.jobtally.collect.PlayedNode.SECOND;
-import static org.jobtally.collect.PlayedNode.process;
+import static org.jobtally.collect.FakeNode.MS;
+import static org.jobtally.collect.FakeNode.SECOND;
+import static org.jobtally.collect.FakeNode.process;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,12 +25,12 @@ class ExecTest {
     @TempDir
     Path proc;
 
-    private PlayedNode node;
+    private FakeNode node;
     private TrackedJob job;
 
     @BeforeEach
     void startPython() throws IOException {
-        node = new PlayedNode(proc, 17, true);
+        node = new FakeNode(proc, 17, true);
         job = node.job("1");
         job.member(100, "batch", 0);
         node.fork(100, 101);

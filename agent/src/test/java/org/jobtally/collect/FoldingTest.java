@@ -3,9 +3,9 @@ package org.jobtally.collect;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.withinPercentage;
-import static org.jobtally.collect.PlayedNode.MS;
-import static org.jobtally.collect.PlayedNode.SECOND;
-import static org.jobtally.collect.PlayedNode.process;
+import static org.jobtally.collect.FakeNode.MS;
+import static org.jobtally.collect.FakeNode.SECOND;
+import static org.jobtally.collect.FakeNode.process;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -30,11 +30,11 @@ class FoldingTest {
     @TempDir
     Path proc;
 
-    private PlayedNode node;
+    private FakeNode node;
     private TrackedJob job;
 
     private void start(int version) {
-        node = new PlayedNode(proc, version, true);
+        node = new FakeNode(proc, version, true);
         job = node.job("1");
         job.member(100, null, null);
         node.fork(100, 101);
@@ -223,7 +223,7 @@ class FoldingTest {
         assertThat(stored.record().memory().wastedByteSeconds())
                 .isCloseTo(15.0 * 8092 * Sizes.MIB, withinPercentage(1));
 
-        PlayedNode restarted = new PlayedNode(proc, 17, true);
+        FakeNode restarted = new FakeNode(proc, 17, true);
         restarted.now = node.now + 30 * SECOND;
         TrackedJob resumed = restarted.job("1");
         resumed.resume(stored);
@@ -244,7 +244,7 @@ class FoldingTest {
     void theStepOtherHasTheProcessesOfAllStepsThatAreNotListed() {
         start(17);
         job.steps(() -> Stream.of("batch", "0", "other")
-                .map(name -> new StepUse(name, PlayedNode.BOOT, null, Usage.UNKNOWN, true))
+                .map(name -> new StepUse(name, FakeNode.BOOT, null, Usage.UNKNOWN, true))
                 .toList());
         for (int step = 0; step < 10_000; step++) {
             job.member(1000 + step, Integer.toString(step), 0);
@@ -269,7 +269,7 @@ class FoldingTest {
         node.kernel.settle();
         Checkpoint stored = Json.read(Checkpoint.class, Json.toLine(node.await(job.checkpoint())));
 
-        PlayedNode restarted = new PlayedNode(proc, 17, true);
+        FakeNode restarted = new FakeNode(proc, 17, true);
         TrackedJob resumed = restarted.job("1");
         resumed.resume(stored);
         resumed.member(101, null, null);

@@ -1,9 +1,9 @@
 package org.jobtally.collect;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.jobtally.collect.PlayedNode.MS;
-import static org.jobtally.collect.PlayedNode.SECOND;
-import static org.jobtally.collect.PlayedNode.process;
+import static org.jobtally.collect.FakeNode.MS;
+import static org.jobtally.collect.FakeNode.SECOND;
+import static org.jobtally.collect.FakeNode.process;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,7 +22,7 @@ class IsolationTest {
 
     @Test
     void aJobWithTooManyProcessesLeavesRoomForTheOthers() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob huge = node.job("1");
         TrackedJob small = node.job("2");
         huge.member(100, null, null);
@@ -47,7 +47,7 @@ class IsolationTest {
 
     @Test
     void aJobWithTooManyThreadsLeavesRoomForTheOthersOnAnOldKernel() {
-        PlayedNode node = new PlayedNode(proc, 9, true);
+        FakeNode node = new FakeNode(proc, 9, true);
         node.job("1").member(100, null, null);
         TrackedJob small = node.job("2");
         small.member(200, null, null);
@@ -68,7 +68,7 @@ class IsolationTest {
 
     @Test
     void aJobWhoseProcessHangsItsReadersIsStillCheckpointedAndSaysSo() throws IOException {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob stuck = node.job("1");
         node.readers = task -> {};
         node.show(100, "solver", "/usr/bin/solver", "solver");

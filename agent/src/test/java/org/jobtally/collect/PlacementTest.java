@@ -1,9 +1,9 @@
 package org.jobtally.collect;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.jobtally.collect.PlayedNode.MS;
-import static org.jobtally.collect.PlayedNode.SECOND;
-import static org.jobtally.collect.PlayedNode.process;
+import static org.jobtally.collect.FakeNode.MS;
+import static org.jobtally.collect.FakeNode.SECOND;
+import static org.jobtally.collect.FakeNode.process;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -25,7 +25,7 @@ class PlacementTest {
 
     @Test
     void twoJobsOfOneUserOnOneCpuKeepTheirOwnOrphans() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob first = node.job("1");
         TrackedJob second = node.job("2");
         first.member(100, "batch", 0);
@@ -48,7 +48,7 @@ class PlacementTest {
 
     @Test
     void aJobDiscoveredLateGetsTheProcessesThatAlreadyEnded() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         node.fork(50, 100);
         node.fork(100, 101);
         node.child(101, 102, "early");
@@ -67,7 +67,7 @@ class PlacementTest {
 
     @Test
     void aStepThatEndedBeforeItsJobWasFoundIsClaimedByItsDaemonDespiteAStorm() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         node.fork(50, 99);
         node.fork(99, 100);
         node.exit(asRoot(process(99, 50, "slurmd", MS)));
@@ -103,7 +103,7 @@ class PlacementTest {
 
     @Test
     void aLiveStepDaemonBringsWhatEndedUnderItLongBefore() throws IOException {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         node.show(100, "slurmstepd", "/usr/sbin/slurmstepd");
         node.child(100, 101, "slurm_script");
         node.kernel.settle();
@@ -123,7 +123,7 @@ class PlacementTest {
 
     @Test
     void anAdoptedSessionLeavesItsOldChildrenOutside() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         node.fork(100, 101);
         node.pass(5 * SECOND);
         TrackedJob job = node.job("1");
@@ -136,7 +136,7 @@ class PlacementTest {
 
     @Test
     void aRecordThatOvertakesItsForkEventIsOneProcess() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob job = node.job("1");
         job.member(100, null, null);
         long forked = node.now;
@@ -154,7 +154,7 @@ class PlacementTest {
 
     @Test
     void timersThatRunBeforeTheNextBatchDoNotPartARecordFromItsForkEvent() {
-        PlayedNode node = new PlayedNode(proc, 13, true);
+        FakeNode node = new FakeNode(proc, 13, true);
         TrackedJob job = node.job("1");
         job.member(100, null, null);
         long forked = node.now;
@@ -173,7 +173,7 @@ class PlacementTest {
 
     @Test
     void aFullTableMarksOnlyTheJobsOfThatTime() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob during = node.job("1");
         for (int pid = 1000; pid < 201_000; pid++) {
             node.collector.fork(300, pid, pid, node.now);
@@ -189,7 +189,7 @@ class PlacementTest {
 
     @Test
     void pidsThatWrapWithinABacklogStayWithTheirJobs() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob first = node.job("1");
         TrackedJob second = node.job("2");
         first.member(100, null, null);
@@ -211,7 +211,7 @@ class PlacementTest {
 
     @Test
     void withoutForkEventsParentIdsPlaceAChainAndTheCpusetAnOrphan() {
-        PlayedNode node = new PlayedNode(proc, 17, false);
+        FakeNode node = new FakeNode(proc, 17, false);
         TrackedJob job = node.job("1");
         job.member(100, null, null);
         node.pass(SECOND);
@@ -231,7 +231,7 @@ class PlacementTest {
 
     @Test
     void anOrphanThatTwoJobsCouldOwnIsCountedAndNotGuessed() {
-        PlayedNode node = new PlayedNode(proc, 17, false);
+        FakeNode node = new FakeNode(proc, 17, false);
         List<TrackedJob> jobs = List.of(node.job("1"), node.job("2"));
         node.pass(SECOND);
         node.exit(process(103, 1, "orphan", MS));
@@ -249,7 +249,7 @@ class PlacementTest {
 
     @Test
     void theChildrenOfALiveDaemonWhoseThreadEndedAreNoOrphans() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob job = node.job("1");
         FakeThread thread = process(301, 1, "slurmd", MS);
         thread.tgid = 300;
@@ -262,7 +262,7 @@ class PlacementTest {
 
     @Test
     void whatAnOrphanOlderThanTheJobForksIsNotTheJobs() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob job = node.job("1");
         node.child(300, 301, "cron-task");
         node.exit(process(300, 1, "old-session", 100 * SECOND));
@@ -272,7 +272,7 @@ class PlacementTest {
 
     @Test
     void anOverrunMarksOnlyTheJobsOnThatCpu() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob hit = node.job("1");
         TrackedJob spared = node.job("2");
         spared.facts().cpuset = CpuList.parse("1");
@@ -287,7 +287,7 @@ class PlacementTest {
 
     @Test
     void aRecordThatTheKernelDroppedSilentlyIsCountedByItsExitEvent() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob job = node.job("1");
         job.member(100, null, null);
         node.fork(100, 101);
@@ -298,7 +298,7 @@ class PlacementTest {
 
     @Test
     void theSchedulersHelpersAreNoCommandsButCannotHideWork() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob job = node.job("1");
         job.member(100, "batch", null);
         node.child(100, 101, "slurmstepd");
@@ -321,7 +321,7 @@ class PlacementTest {
 
     @Test
     void taskHooksThatNeverReachTheAgentAreNoCommands() throws IOException {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob job = node.job("1");
         job.member(100, "batch", 0);
         // This one began before the agent listened.
@@ -350,7 +350,7 @@ class PlacementTest {
 
     @Test
     void aRunWithinAJobCountsInBoth() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob outer = node.job("1");
         outer.member(100, "batch", 0);
         node.fork(100, 101);
@@ -368,7 +368,7 @@ class PlacementTest {
 
     @Test
     void nothingIsKeptOfAStormOutsideJobs() {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         for (int pid = 1000; pid < 21_000; pid++) {
             node.child(300, pid, "storm");
             node.collector.batchEnd(true);

@@ -28,7 +28,7 @@ class SamplerTest {
 
     @Test
     void theRecordHasOneSensorsFiguresAndTheOthersReason(@TempDir Path proc) throws IOException {
-        PlayedNode node = new PlayedNode(proc, 17, true);
+        FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob job = node.job("1");
         Sensors sensors = new Sensors(List.of(
                 new Sensor.Type(

@@ -65,8 +65,8 @@ class LibcTest {
             return;
         }
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
-        WorkerPool lane = new WorkerPool("test", 1, 1);
-        Path theirs = lane.call(() -> {
+        WorkerPool pool = new WorkerPool("test", 1, 1);
+        Path theirs = pool.call(() -> {
                     Libc.setThreadGroups();
                     Libc.setfsgid(NOBODY);
                     Libc.setfsuid(NOBODY);
@@ -74,7 +74,7 @@ class LibcTest {
                 })
                 .get();
         Path ours = Files.createFile(directory.resolve("ours"));
-        lane.close(Duration.ofMinutes(1));
+        pool.close(Duration.ofMinutes(1));
 
         assertThat(Files.readAttributes(theirs, "unix:uid,gid").values()).containsOnly((int) NOBODY);
         assertThat(Files.getAttribute(ours, "unix:uid")).isEqualTo(0);

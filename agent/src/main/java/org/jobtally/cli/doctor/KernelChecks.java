@@ -1,23 +1,19 @@
 package org.jobtally.cli.doctor;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.jobtally.kernel.events.KernelProof;
+import org.jobtally.kernel.events.KernelProbe;
 import org.jobtally.kernel.events.Machine;
 import org.jobtally.kernel.events.Refusal;
 import org.jobtally.kernel.events.SocketPlan;
+import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.netlink.TaskstatsRecord;
 import org.jobtally.support.CpuList;
 import org.jobtally.support.Sizes;
 
 /** What the kernel sends, and what this process may read of other users' processes. */
 final class KernelChecks {
-    private static final Pattern CAPABILITIES = Pattern.compile("CapEff:\\s+(\\p{XDigit}{1,16})");
     private static final long CAP_DAC_OVERRIDE = 1L << 1;
     private static final long CAP_DAC_READ_SEARCH = 1L << 2;
     private static final long CAP_SYS_PTRACE = 1L << 19;
@@ -27,15 +23,15 @@ final class KernelChecks {
     static List<Finding> run() throws IOException {
         try {
             Machine machine = Machine.read();
-            List<Finding> findings = new ArrayList<>(judge(KernelProof.obtain(machine), machine));
-            findings.add(capabilities(Files.readString(Path.of("/proc/self/status"))));
+            List<Finding> findings = new ArrayList<>(judge(KernelProbe.obtain(machine), machine));
+            findings.add(capabilities(ProcFiles.SYSTEM.ownStatus().capabilities()));
             return findings;
         } catch (Refusal refusal) {
             return List.of(Finding.failed("exit records", String.valueOf(refusal.getMessage()), refusal.remedy()));
         }
     }
 
-    static List<Finding> judge(KernelProof proof, Machine machine) {
+    static List<Finding> judge(KernelProbe proof, Machine machine) {
         Finding records = Finding.ok(
                 "exit records",
                 "version " + proof.recordVersion() + ", CPUs " + CpuList.format(machine.possibleCpus())
@@ -50,9 +46,7 @@ final class KernelChecks {
         return List.of(records, processEvents(proof), cpuTime);
     }
 
-    static Finding capabilities(String processStatus) {
-        Matcher effective = CAPABILITIES.matcher(processStatus);
-        long held = effective.find() ? Long.parseUnsignedLong(effective.group(1), 16) : 0;
+    static Finding capabilities(long held) {
         return (held & CAP_SYS_PTRACE) != 0 && (held & (CAP_DAC_READ_SEARCH | CAP_DAC_OVERRIDE)) != 0
                 ? Finding.ok("capabilities", "other users' executables and environments can be read")
                 : Finding.warning(
@@ -62,11 +56,11 @@ final class KernelChecks {
                         "grant CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
     }
 
-    private static Finding processEvents(KernelProof proof) {
+    private static Finding processEvents(KernelProbe proof) {
         String check = "process events";
         String remedy = "use a kernel built with CONFIG_PROC_EVENTS";
         if (proof.processEvents()) {
-            return Finding.ok(check, "forks, execs and exits are heard");
+            return Finding.ok(check, "forks, execs and exits arrive");
         }
         return proof.recordVersion() >= TaskstatsRecord.THREAD_GROUP_VERSION
                 ? Finding.warning(check, "none arrive, so orphans may not be placed in their job", remedy)

@@ -1,8 +1,6 @@
 package org.jobtally.collect.naming;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
+import org.jobtally.netlink.TaskstatsRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Process names by their 16 bytes in a record, so that a name seen before costs no allocation. */
@@ -22,23 +20,10 @@ public final class NameCache {
         int slot = (int) (((head * 31 + tail) * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - SLOT_BITS));
         Name name = slots[slot];
         if (name == null || name.head() != head || name.tail() != tail) {
-            String text = decode(head, tail);
+            String text = TaskstatsRecord.nameOf(head, tail);
             name = new Name(head, tail, text, rules.ofName(text));
             slots[slot] = name;
         }
         return name;
-    }
-
-    private static String decode(long head, long tail) {
-        byte[] bytes = ByteBuffer.allocate(16)
-                .order(ByteOrder.LITTLE_ENDIAN)
-                .putLong(head)
-                .putLong(tail)
-                .array();
-        int length = 0;
-        while (length < bytes.length && bytes[length] != 0) {
-            length++;
-        }
-        return new String(bytes, 0, length, StandardCharsets.UTF_8);
     }
 }

@@ -28,7 +28,7 @@ public final class Attributor {
 
     private final ProcessTable table = new ProcessTable();
     private final ThreadGroups threadGroups = new ThreadGroups();
-    private final ArrayDeque<Tracked> closing = new ArrayDeque<>();
+    private final ArrayDeque<TrackedProcess> closing = new ArrayDeque<>();
     private final ThreadTotals oneThread = new ThreadTotals();
     private final ProcessFigures figures = new ProcessFigures();
     private final Namer namer;
@@ -61,22 +61,22 @@ public final class Attributor {
         namer.listening(withEvents);
     }
 
-    public Members open(Claimant claimant, @Nullable Members outer, JobReader reader) {
-        Members job = new Members(claimant, outer, reader);
+    public JobProcesses open(PlacedJob account, @Nullable JobProcesses outer, JobReader reader) {
+        JobProcesses job = new JobProcesses(account, outer, reader);
         innerJobs += outer == null ? 0 : 1;
         table.jobs.add(job);
         return job;
     }
 
-    public void close(Members job, boolean wasInner) {
+    public void close(JobProcesses job, boolean wasInner) {
         innerJobs -= wasInner ? 1 : 0;
         lineage.close(job);
     }
 
     /** Takes a process that was seen in the job's cgroup. Call {@link #settle} after a round of these. */
-    public void member(Members job, int pid, @Nullable String step, @Nullable Integer task) {
+    public void member(JobProcesses job, int pid, @Nullable String step, @Nullable Integer task) {
         long nowNanos = clock.getAsLong();
-        Tracked process = table.newest(pid);
+        TrackedProcess process = table.newest(pid);
         process = process != null ? process : table.add(pid, nowNanos, job);
         if (process != null) {
             lineage.member(process, job, step, task, nowNanos);
@@ -87,9 +87,9 @@ public final class Attributor {
     }
 
     /** Takes a step daemon, alive or held, with all its descendants. Call {@link #settle} after it. */
-    public void stepDaemon(Members job, int pid, String step) {
+    public void stepDaemon(JobProcesses job, int pid, String step) {
         long nowNanos = clock.getAsLong();
-        Tracked daemon = table.newest(pid);
+        TrackedProcess daemon = table.newest(pid);
         daemon = daemon != null ? daemon : lineage.findHeld(pid);
         daemon = daemon != null ? daemon : table.add(pid, nowNanos, job);
         if (daemon != null) {
@@ -102,21 +102,21 @@ public final class Attributor {
         return lineage.unclaimedSteps();
     }
 
-    public void hook(Members job, int pid) {
+    public void hook(JobProcesses job, int pid) {
         member(job, pid, null, null);
-        Tracked process = table.newest(pid);
+        TrackedProcess process = table.newest(pid);
         if (process != null) {
             lineage.markHook(process);
         }
     }
 
-    public @Nullable Claimant jobOf(int pid) {
-        Tracked process = table.newest(pid);
-        return process == null || process.job == null ? null : process.job.claimant;
+    public @Nullable PlacedJob jobOf(int pid) {
+        TrackedProcess process = table.newest(pid);
+        return process == null || process.job == null ? null : process.job.account;
     }
 
     /** The job's processes that are not counted yet, with those of the jobs within it. */
-    public List<Tracked> processesOf(Members job) {
+    public List<TrackedProcess> processesOf(JobProcesses job) {
         return lineage.processesOf(job, innerJobs > 0);
     }
 
@@ -127,13 +127,13 @@ public final class Attributor {
         }
         threadGroups.reused(childPid);
         table.forgetSkipped(childPid);
-        Tracked parent = table.newestOrAdd(parentTgid, nanos);
-        Tracked child = table.newest(childPid);
+        TrackedProcess parent = table.newestOrAdd(parentTgid, nanos);
+        TrackedProcess child = table.newest(childPid);
         if (child == null || child.forkSeen || child.knownSinceNanos - nanos < 0) {
             if (child != null) {
                 superseded(child);
             }
-            Members skipping = parent == null ? table.skippedBy(parentTgid) : null;
+            JobProcesses skipping = parent == null ? table.skippedBy(parentTgid) : null;
             if (skipping != null) {
                 table.skip(childPid, skipping);
                 return;
@@ -158,7 +158,7 @@ public final class Attributor {
     }
 
     public void exec(int tgid, long nanos) {
-        Tracked process = table.newest(tgid);
+        TrackedProcess process = table.newest(tgid);
         if (process != null) {
             namer.exec(process, nanos);
         }
@@ -169,7 +169,7 @@ public final class Attributor {
             threadForked(pid, tgid, nanos);
             threadGroups.onExit(pid);
         }
-        Tracked process = table.newest(tgid);
+        TrackedProcess process = table.newest(tgid);
         if (process != null) {
             process.exitEvents++;
             process.lastExitNanos = nanos;
@@ -179,7 +179,7 @@ public final class Attributor {
 
     public void record(int cpu, TaskstatsRecord record) {
         long nowNanos = clock.getAsLong();
-        Tracked process = recordsNameGroups ? null : threadGroups.onRecord(record.pid());
+        TrackedProcess process = recordsNameGroups ? null : threadGroups.onRecord(record.pid());
         int tgid = recordsNameGroups ? record.tgid() : record.pid();
         boolean leader = process == null && record.pid() == tgid;
         if (process == null) {
@@ -200,8 +200,8 @@ public final class Attributor {
         long cpuNanos = oneThread.userNanos + oneThread.systemNanos;
         if (!leader && process.job != null && cpuNanos >= NOTABLE_THREAD_CPU_NANOS) {
             oneThread.reportedCpuNanos = cpuNanos;
-            for (Members job = process.job; job != null; job = job.outer) {
-                job.claimant.threadExited(nowNanos - record.elapsedNanos(), nowNanos, cpuNanos);
+            for (JobProcesses job = process.job; job != null; job = job.outer) {
+                job.account.threadExited(nowNanos - record.elapsedNanos(), nowNanos, cpuNanos);
             }
         }
         process.threads.add(oneThread);
@@ -230,7 +230,7 @@ public final class Attributor {
         long nowNanos = clock.getAsLong();
         settle();
         for (int left = closing.size(); left > 0; left--) {
-            Tracked process = closing.removeFirst();
+            TrackedProcess process = closing.removeFirst();
             if (process.closingPass >= pass - 1) {
                 process.closingNanos = nowNanos;
             }
@@ -252,18 +252,18 @@ public final class Attributor {
     }
 
     /** Decides on the held processes that could be an ending job's. */
-    public void decideFor(Members job) {
+    public void decideFor(JobProcesses job) {
         lineage.decideFor(job);
     }
 
     /** Closes a process that {@code /proc} no longer shows, though neither its exit event nor its record came. */
-    public void vanished(Tracked process) {
+    public void vanished(TrackedProcess process) {
         process.seenGone = true;
         startClosing(process);
     }
 
     /** Drops a process at once, for where nothing listens and so no record can come. */
-    public void drop(Tracked process) {
+    public void drop(TrackedProcess process) {
         table.recycle(process);
     }
 
@@ -286,13 +286,13 @@ public final class Attributor {
     }
 
     /** Gives the figures of each program of a process that is not counted yet, if anything is known of it. */
-    public void describe(Tracked process, BiConsumer<Tracked, ProcessFigures> each) {
+    public void describe(TrackedProcess process, BiConsumer<TrackedProcess, ProcessFigures> each) {
         ProcessFigures into = new ProcessFigures();
         if (process.job != null && process.closing && process.threads.records > 0) {
-            Figures.ofExited(process, into);
+            FigureFiller.ofExited(process, into);
             namer.nameExited(process, process.job, into);
         } else if (process.sample != null) {
-            Figures.ofSampled(process, process.sample, clock.getAsLong(), into);
+            FigureFiller.ofSampled(process, process.sample, clock.getAsLong(), into);
             namer.nameSampled(process, process.sample, into);
         } else {
             return;
@@ -333,12 +333,12 @@ public final class Attributor {
         return table.size();
     }
 
-    private void markHook(Tracked process) {
+    private void markHook(TrackedProcess process) {
         lineage.markHook(process);
     }
 
     private void lose(int tgid, TaskstatsRecord record) {
-        Members own = table.skippedBy(tgid);
+        JobProcesses own = table.skippedBy(tgid);
         untracked += own == null ? 1 : 0;
         skipped += own == null ? 0 : 1;
         recordsMissing(own, 1);
@@ -347,16 +347,16 @@ public final class Attributor {
         }
     }
 
-    private static void recordsMissing(@Nullable Members own, int count) {
-        for (Members job = own; job != null; job = job.outer) {
-            job.claimant.recordsMissing(count);
+    private static void recordsMissing(@Nullable JobProcesses own, int count) {
+        for (JobProcesses job = own; job != null; job = job.outer) {
+            job.account.recordsMissing(count);
         }
     }
 
     private void threadForked(int tid, int tgid, long nanos) {
-        Tracked process = table.newestOrAdd(tgid, nanos);
+        TrackedProcess process = table.newestOrAdd(tgid, nanos);
         if (process == null) {
-            Members skipping = recordsNameGroups ? null : table.skippedBy(tgid);
+            JobProcesses skipping = recordsNameGroups ? null : table.skippedBy(tgid);
             if (skipping != null) {
                 table.skip(tid, skipping);
             }
@@ -365,7 +365,7 @@ public final class Attributor {
         process.threadsForked++;
         if (!recordsNameGroups) {
             // An old record that came before this event was taken for a process of its own.
-            Tracked early = table.newest(tid);
+            TrackedProcess early = table.newest(tid);
             boolean hasRecord = early != null && !early.forkSeen && early.threads.records > 0;
             if (early != null && hasRecord) {
                 early.threads.hasLeader = false;
@@ -379,7 +379,7 @@ public final class Attributor {
     }
 
     /** Its pid is in use again, so it has ended. Only one whose exit was seen can still have a record on its way. */
-    private void superseded(Tracked process) {
+    private void superseded(TrackedProcess process) {
         process.seenGone = true;
         startClosing(process);
         if (process.exitEvents == 0) {
@@ -388,12 +388,12 @@ public final class Attributor {
     }
 
     /** Each CPU has its own socket, so the records of a reused pid come in any order. The best fit takes each. */
-    private @Nullable Tracked awaitingRecord(int tgid, TaskstatsRecord record, long nowNanos) {
-        Tracked best = table.newest(tgid);
+    private @Nullable TrackedProcess awaitingRecord(int tgid, TaskstatsRecord record, long nowNanos) {
+        TrackedProcess best = table.newest(tgid);
         if (best == null) {
             return table.newestOrAdd(tgid, nowNanos);
         }
-        for (Tracked older = table.older(best); older != null; older = table.older(older)) {
+        for (TrackedProcess older = table.older(best); older != null; older = table.older(older)) {
             if (!hasAllRecords(older) && (hasAllRecords(best) || misfit(older, record) <= misfit(best, record))) {
                 best = older;
             }
@@ -402,20 +402,20 @@ public final class Attributor {
     }
 
     /** Another parent counts against a process more than any difference in the length of its life. */
-    private static double misfit(Tracked process, TaskstatsRecord record) {
+    private static double misfit(TrackedProcess process, TaskstatsRecord record) {
         boolean timed = process.forkSeen && process.exitEvents > 0;
         double gapNanos = (double) Math.abs(process.lastExitNanos - process.startNanos - record.elapsedNanos());
         return (process.forkSeen && process.parentPid == record.ppid() ? 0 : 2)
                 + (timed ? gapNanos / (gapNanos + 1e9) : 1);
     }
 
-    private void closeIfEnded(Tracked process) {
+    private void closeIfEnded(TrackedProcess process) {
         if (seemsEnded(process)) {
             startClosing(process);
         }
     }
 
-    private void startClosing(Tracked process) {
+    private void startClosing(TrackedProcess process) {
         if (!process.closing) {
             process.closing = true;
             process.closingPass = pass;
@@ -424,20 +424,20 @@ public final class Attributor {
         }
     }
 
-    private boolean seemsEnded(Tracked process) {
+    private boolean seemsEnded(TrackedProcess process) {
         boolean allExitsSeen = process.forkSeen
                 && process.lossesAtFork == eventLosses
                 && process.exitEvents >= process.expectedRecords();
         return allExitsSeen || (recordsNameGroups ? process.threads.hasLast : hasAllRecords(process));
     }
 
-    private boolean hasAllRecords(Tracked process) {
+    private boolean hasAllRecords(TrackedProcess process) {
         ThreadTotals threads = process.threads;
         return threads.records >= process.expectedRecords()
                 && (recordsNameGroups ? threads.hasLast : threads.hasLeader);
     }
 
-    private boolean isReady(Tracked process, long nowNanos) {
+    private boolean isReady(TrackedProcess process, long nowNanos) {
         long waitedNanos = nowNanos - process.closingNanos;
         if (Namer.isPending(process) && waitedNanos < MAX_CLOSING_NANOS) {
             return false;
@@ -450,7 +450,7 @@ public final class Attributor {
         return (socketsEmptied && (whole || waitedNanos >= STRAGGLER_NANOS)) || waitedNanos >= MAX_CLOSING_NANOS;
     }
 
-    private void finish(Tracked process) {
+    private void finish(TrackedProcess process) {
         ThreadTotals threads = process.threads;
         if (process.forkSeen && threads.records < process.expectedRecords()) {
             recordsMissing(process.job, process.expectedRecords() - threads.records);
@@ -468,24 +468,24 @@ public final class Attributor {
         }
     }
 
-    private void descendFromParentId(Tracked process, long nowNanos) {
+    private void descendFromParentId(TrackedProcess process, long nowNanos) {
         ThreadTotals threads = process.threads;
-        Tracked parent = threads.ppid > 0 ? table.newestOrAdd(threads.ppid, nowNanos) : null;
+        TrackedProcess parent = threads.ppid > 0 ? table.newestOrAdd(threads.ppid, nowNanos) : null;
         if (parent != null && parent != process) {
             process.setParent(parent);
             lineage.inherit(process, parent);
         }
     }
 
-    private void count(Tracked process) {
-        Members own = process.job;
-        for (Members job = own; own != null && job != null; job = job.outer) {
-            Figures.ofExited(process, figures);
+    private void count(TrackedProcess process) {
+        JobProcesses own = process.job;
+        for (JobProcesses job = own; own != null && job != null; job = job.outer) {
+            FigureFiller.ofExited(process, figures);
             namer.nameExited(process, own, figures);
             if (process.earlierPrograms.isEmpty()) {
-                job.claimant.exited(process, figures);
+                job.account.exited(process, figures);
             } else {
-                EarlierProgram.split(process, figures, job.claimant::exited);
+                EarlierProgram.split(process, figures, job.account::exited);
             }
         }
         table.recycle(process);

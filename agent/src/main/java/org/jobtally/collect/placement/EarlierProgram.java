@@ -32,7 +32,7 @@ final class EarlierProgram {
     private long cpuReadNanos = -1;
     private long cpuAtLeastNanos;
 
-    EarlierProgram(Tracked process, String command, @Nullable String script, long endNanos) {
+    EarlierProgram(TrackedProcess process, String command, @Nullable String script, long endNanos) {
         this.command = command;
         this.script = script;
         this.endNanos = endNanos;
@@ -61,7 +61,7 @@ final class EarlierProgram {
     }
 
     /** Gives the figures of a whole process as those of each of its programs in turn. */
-    static void split(Tracked process, ProcessFigures figures, BiConsumer<Tracked, ProcessFigures> each) {
+    static void split(TrackedProcess process, ProcessFigures figures, BiConsumer<TrackedProcess, ProcessFigures> each) {
         List<EarlierProgram> programs = process.earlierPrograms;
         long lastEndNanos = figures.startOffsetNanos + figures.elapsedNanos;
         long fromNanos = figures.startOffsetNanos;
@@ -127,7 +127,7 @@ final class EarlierProgram {
      * An exec forgets the peak, but not the mean RSS on the CPU. Less the most that the last program can have added to
      * it, that is a size which an earlier one reached.
      */
-    private static long meanRssBytes(Tracked process, ProcessFigures whole) {
+    private static long meanRssBytes(TrackedProcess process, ProcessFigures whole) {
         long readNanos = process.earlierPrograms.get(process.earlierPrograms.size() - 1).cpuReadNanos;
         if (!whole.exited || process.threads.records > 1 || (readNanos >= 0 && readNanos < MIN_CPU_NANOS)) {
             return 0;

@@ -29,16 +29,16 @@ final class Lineage {
     private final ProcessTable table;
     private final Namer namer;
     private final ProcFiles proc;
-    private final Consumer<Tracked> count;
-    private final List<Members> jobs;
-    private final ArrayDeque<Tracked> held = new ArrayDeque<>();
-    private final ArrayDeque<Tracked> heldForStep = new ArrayDeque<>();
+    private final Consumer<TrackedProcess> count;
+    private final List<JobProcesses> jobs;
+    private final ArrayDeque<TrackedProcess> held = new ArrayDeque<>();
+    private final ArrayDeque<TrackedProcess> heldForStep = new ArrayDeque<>();
     private boolean unsettled;
     private long round;
     private long ambiguous;
 
     /** @param count takes a held process once it has a job */
-    Lineage(ProcessTable table, Namer namer, ProcFiles proc, Consumer<Tracked> count) {
+    Lineage(ProcessTable table, Namer namer, ProcFiles proc, Consumer<TrackedProcess> count) {
         this.table = table;
         this.namer = namer;
         this.proc = proc;
@@ -47,26 +47,26 @@ final class Lineage {
     }
 
     /** What outlives a job belongs to the job around it, or to none. */
-    void close(Members job) {
+    void close(JobProcesses job) {
         table.close(job);
-        List<Tracked> survivors = new ArrayList<>();
+        List<TrackedProcess> survivors = new ArrayList<>();
         job.addAllTo(survivors);
-        for (Tracked process : survivors) {
+        for (TrackedProcess process : survivors) {
             job.remove(process);
             if (job.outer != null) {
                 job.outer.add(process);
             }
         }
-        for (Members inner : jobs) {
+        for (JobProcesses inner : jobs) {
             if (inner.outer == job) {
                 inner.outer = job.outer;
             }
         }
     }
 
-    List<Tracked> processesOf(Members job, boolean hasInnerJobs) {
-        List<Tracked> processes = new ArrayList<>();
-        for (Members candidate : hasInnerJobs ? jobs : List.of(job)) {
+    List<TrackedProcess> processesOf(JobProcesses job, boolean hasInnerJobs) {
+        List<TrackedProcess> processes = new ArrayList<>();
+        for (JobProcesses candidate : hasInnerJobs ? jobs : List.of(job)) {
             if (candidate.isWithin(job)) {
                 candidate.addAllTo(processes);
             }
@@ -74,11 +74,12 @@ final class Lineage {
         return processes;
     }
 
-    void member(Tracked process, Members job, @Nullable String step, @Nullable Integer task, long nowNanos) {
+    void member(
+            TrackedProcess process, JobProcesses job, @Nullable String step, @Nullable Integer task, long nowNanos) {
         if (process.job == null || !process.job.isWithin(job)) {
             if (process.job == null || !job.isWithin(process.job)) {
                 process.step = null;
-                process.task = Tracked.NO_TASK;
+                process.task = TrackedProcess.NO_TASK;
             }
             job.add(process);
             process.programSinceNanos = nowNanos;
@@ -87,7 +88,7 @@ final class Lineage {
         }
         if (step != null && !step.equals(process.step)) {
             process.step = step;
-            process.task = Tracked.NO_TASK;
+            process.task = TrackedProcess.NO_TASK;
             unsettled |= process.hasChildren;
         }
         if (task != null && task != process.task) {
@@ -96,12 +97,12 @@ final class Lineage {
         }
     }
 
-    void markHook(Tracked process) {
+    void markHook(TrackedProcess process) {
         unsettled |= !process.underHook && process.hasChildren;
         process.underHook = true;
     }
 
-    void markStepDaemon(Tracked process) {
+    void markStepDaemon(TrackedProcess process) {
         process.isStepDaemon = true;
         process.underStepDaemon = true;
         unsettled = true;
@@ -109,9 +110,9 @@ final class Lineage {
 
     /** Oldest first. */
     List<UnclaimedStep> unclaimedSteps() {
-        Map<Tracked, UnclaimedStep> steps = new HashMap<>();
+        Map<TrackedProcess, UnclaimedStep> steps = new HashMap<>();
         allHeld().forEach(task -> {
-            Tracked daemon = task.parent();
+            TrackedProcess daemon = task.parent();
             if (daemon != null
                     && daemon.job == null
                     && !daemon.inTable
@@ -137,7 +138,7 @@ final class Lineage {
 
     /** The latest process of this pid that has exited and waits for a job. */
     @Nullable
-    Tracked findHeld(int pid) {
+    TrackedProcess findHeld(int pid) {
         return allHeld()
                 .filter(process -> process.pid == pid)
                 .reduce((earlier, later) -> later)
@@ -145,8 +146,8 @@ final class Lineage {
     }
 
     /** Gives a child what it lacks of its parent's place. */
-    void inherit(Tracked child, Tracked parent) {
-        Members job = parent.job;
+    void inherit(TrackedProcess child, TrackedProcess parent) {
+        JobProcesses job = parent.job;
         if (job == null) {
             return;
         }
@@ -159,7 +160,7 @@ final class Lineage {
         }
         if (child.job != null && child.job.isWithin(job)) {
             child.step = child.step == null ? parent.step : child.step;
-            if (child.task == Tracked.NO_TASK && Objects.equals(child.step, parent.step)) {
+            if (child.task == TrackedProcess.NO_TASK && Objects.equals(child.step, parent.step)) {
                 child.task = parent.task;
             }
             child.underUser |= parent.underUser;
@@ -174,7 +175,7 @@ final class Lineage {
             return;
         }
         round++;
-        Consumer<Tracked> inherit = process -> inheritFromAncestors(process, nowNanos, MAX_DEPTH);
+        Consumer<TrackedProcess> inherit = process -> inheritFromAncestors(process, nowNanos, MAX_DEPTH);
         table.forEach(inherit);
         heldForStep.forEach(inherit);
         held.forEach(inherit);
@@ -183,7 +184,7 @@ final class Lineage {
         countPlaced(held);
     }
 
-    void hold(Tracked process) {
+    void hold(TrackedProcess process) {
         table.remove(process);
         if (held.size() == MAX_HELD) {
             release(held.removeFirst());
@@ -201,9 +202,9 @@ final class Lineage {
     }
 
     /** Decides now on the held orphans that could be a job's, since the job is ending. */
-    void decideFor(Members job) {
+    void decideFor(JobProcesses job) {
         for (int left = held.size(); left > 0; left--) {
-            Tracked process = held.removeFirst();
+            TrackedProcess process = held.removeFirst();
             if (couldOwn(job, process)) {
                 decide(process);
             } else {
@@ -220,13 +221,13 @@ final class Lineage {
         return ambiguous;
     }
 
-    private Stream<Tracked> allHeld() {
+    private Stream<TrackedProcess> allHeld() {
         return Stream.concat(heldForStep.stream(), held.stream());
     }
 
-    private void countPlaced(ArrayDeque<Tracked> queue) {
+    private void countPlaced(ArrayDeque<TrackedProcess> queue) {
         for (int left = queue.size(); left > 0; left--) {
-            Tracked process = queue.removeFirst();
+            TrackedProcess process = queue.removeFirst();
             if (process.job == null) {
                 queue.addLast(process);
             } else {
@@ -235,8 +236,8 @@ final class Lineage {
         }
     }
 
-    private void inheritFromAncestors(Tracked process, long nowNanos, int depth) {
-        Tracked parent = process.parent();
+    private void inheritFromAncestors(TrackedProcess process, long nowNanos, int depth) {
+        TrackedProcess parent = process.parent();
         if (parent == null || depth == 0 || process.settledRound == round) {
             return;
         }
@@ -249,7 +250,7 @@ final class Lineage {
         }
     }
 
-    private void release(Tracked process) {
+    private void release(TrackedProcess process) {
         if (!descendsFromStepDaemon(process)) {
             decide(process);
             return;
@@ -261,8 +262,8 @@ final class Lineage {
     }
 
     /** A live ancestor's name is read once for each program that it runs. */
-    private boolean descendsFromStepDaemon(Tracked process) {
-        Tracked at = process;
+    private boolean descendsFromStepDaemon(TrackedProcess process) {
+        TrackedProcess at = process;
         for (int depth = 0; at != null && depth < MAX_DEPTH; depth++) {
             if (!at.nameChecked && at.inTable && !at.closing) {
                 at.nameChecked = true;
@@ -276,25 +277,25 @@ final class Lineage {
         return false;
     }
 
-    private void decide(Tracked process) {
+    private void decide(TrackedProcess process) {
         if (orphanAncestor(process) != null) {
-            List<Members> candidates =
+            List<JobProcesses> candidates =
                     jobs.stream().filter(job -> couldOwn(job, process)).toList();
-            if (candidates.size() == 1 && candidates.get(0).claimant.ownsItsCpus()) {
+            if (candidates.size() == 1 && candidates.get(0).account.ownsItsCpus()) {
                 candidates.get(0).add(process);
                 count.accept(process);
                 return;
             }
             ambiguous += candidates.isEmpty() ? 0 : 1;
-            candidates.forEach(job -> job.claimant.ambiguous());
+            candidates.forEach(job -> job.account.ambiguous());
         }
         table.recycle(process);
     }
 
-    private static boolean couldOwn(Members job, Tracked process) {
-        Tracked orphan = orphanAncestor(process);
+    private static boolean couldOwn(JobProcesses job, TrackedProcess process) {
+        TrackedProcess orphan = orphanAncestor(process);
         return orphan != null
-                && job.claimant.couldOwn(
+                && job.account.couldOwn(
                         process.threads.uid,
                         process.threads.cpu,
                         orphan.threads.lastRecordNanos - orphan.threads.elapsedNanos);
@@ -304,8 +305,8 @@ final class Lineage {
      * The orphan of unknown descent that a process is or descends from. A chain of parents that ends anywhere else places
      * it outside all jobs.
      */
-    private static @Nullable Tracked orphanAncestor(Tracked process) {
-        Tracked at = process;
+    private static @Nullable TrackedProcess orphanAncestor(TrackedProcess process) {
+        TrackedProcess at = process;
         for (int depth = 0; at != null && depth < MAX_DEPTH; depth++) {
             // The records of a live daemon's threads name init as their parent too.
             if (!at.forkSeen && at.threads.hasLeader && at.threads.ppid == INIT_PID) {

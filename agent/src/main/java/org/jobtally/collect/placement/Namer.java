@@ -30,13 +30,13 @@ final class Namer {
     private final CommandRules rules;
     private final ProcFiles proc;
     private final LongSupplier clock;
-    private final Consumer<Tracked> hookFound;
+    private final Consumer<TrackedProcess> hookFound;
     private final NameCache names;
     private final Executables systemInterpreters;
-    private final ArrayDeque<Members> waiting = new ArrayDeque<>();
+    private final ArrayDeque<JobProcesses> waiting = new ArrayDeque<>();
     private boolean hasEvents;
 
-    Namer(CommandRules rules, ProcFiles proc, LongSupplier clock, Consumer<Tracked> hookFound) {
+    Namer(CommandRules rules, ProcFiles proc, LongSupplier clock, Consumer<TrackedProcess> hookFound) {
         this.rules = rules;
         this.proc = proc;
         this.clock = clock;
@@ -49,8 +49,8 @@ final class Namer {
         hasEvents = withEvents;
     }
 
-    void want(Tracked process) {
-        Members job = process.job;
+    void want(TrackedProcess process) {
+        JobProcesses job = process.job;
         if (!process.awaitsName && job != null) {
             process.awaitsName = true;
             job.unnamed.addLast(process);
@@ -61,7 +61,7 @@ final class Namer {
         }
     }
 
-    void exec(Tracked process, long nanos) {
+    void exec(TrackedProcess process, long nanos) {
         if (nanos - process.programSinceNanos >= EarlierProgram.MIN_CPU_NANOS && process.job != null) {
             keepProgram(process, nanos);
         }
@@ -71,7 +71,7 @@ final class Namer {
         readAgain(process);
     }
 
-    void readAgain(Tracked process) {
+    void readAgain(TrackedProcess process) {
         process.execs++;
         process.forgetName();
         want(process);
@@ -79,21 +79,22 @@ final class Namer {
 
     /** Starts to read the waiting processes that are still alive; the others cost nothing. */
     void readWaiting() {
-        for (Members job = waiting.pollFirst(); job != null; job = waiting.pollFirst()) {
+        for (JobProcesses job = waiting.pollFirst(); job != null; job = waiting.pollFirst()) {
             readNext(job);
         }
     }
 
     /** Whether a read is under way that can still change how an ended process counts. */
-    static boolean isPending(Tracked process) {
-        Tracked parent = process.parent();
+    static boolean isPending(TrackedProcess process) {
+        TrackedProcess parent = process.parent();
         return process.beingRead || process.awaitsName || (parent != null && (parent.beingRead || parent.awaitsName));
     }
 
-    void nameExited(Tracked process, Members job, ProcessFigures figures) {
+    void nameExited(TrackedProcess process, JobProcesses job, ProcessFigures figures) {
         ThreadTotals threads = process.threads;
         NameCache.Name name = names.get(threads.nameHead, threads.nameTail);
-        Tracked named = process.command == null && threads.forkedWithoutExec ? unchangedParent(process) : process;
+        TrackedProcess named =
+                process.command == null && threads.forkedWithoutExec ? unchangedParent(process) : process;
         boolean current =
                 hasEvents || threads.forkedWithoutExec || name.processName().equals(named.nameWhenRead);
         String command = current ? named.command : null;
@@ -110,8 +111,8 @@ final class Namer {
         figures.command = command == null ? name.command() : command;
     }
 
-    void nameSampled(Tracked process, ProcessSample sample, ProcessFigures figures) {
-        Tracked named = process.command == null ? unchangedParent(process) : process;
+    void nameSampled(TrackedProcess process, ProcessSample sample, ProcessFigures figures) {
+        TrackedProcess named = process.command == null ? unchangedParent(process) : process;
         boolean current = hasEvents || sample.name().equals(named.nameWhenRead);
         figures.processName = sample.name();
         figures.command = current && named.command != null ? named.command : rules.ofName(sample.name());
@@ -119,16 +120,16 @@ final class Namer {
     }
 
     /** A fork runs its parent's program, which may have been learned only after the fork. */
-    private static Tracked unchangedParent(Tracked process) {
-        Tracked parent = process.parent();
+    private static TrackedProcess unchangedParent(TrackedProcess process) {
+        TrackedProcess parent = process.parent();
         boolean same =
                 parent != null && process.forkSeen && process.execs == 0 && parent.execs == process.parentExecsAtFork;
         return same && parent != null ? parent : process;
     }
 
     /** A task waits for its prolog as a fork of the step daemon, which is no program of the user's. */
-    private static void keepProgram(Tracked process, long nanos) {
-        Tracked named = process.command == null ? unchangedParent(process) : process;
+    private static void keepProgram(TrackedProcess process, long nanos) {
+        TrackedProcess named = process.command == null ? unchangedParent(process) : process;
         if (named.command == null
                 || STEP_DAEMON.is(named.command)
                 || process.earlierPrograms.size() == EarlierProgram.MAX_PROGRAMS) {
@@ -142,10 +143,10 @@ final class Namer {
         process.earlierPrograms.add(program);
     }
 
-    private void readNext(Members job) {
+    private void readNext(JobProcesses job) {
         List<Lookup> batch = null;
         while (!job.unnamed.isEmpty() && (batch == null || batch.size() < JobReader.PROCESSES_A_READ)) {
-            Tracked process = job.unnamed.removeFirst();
+            TrackedProcess process = job.unnamed.removeFirst();
             boolean wanted = process.awaitsName && process.inTable && !process.closing;
             process.awaitsName = false;
             if (wanted && process.job == job) {
@@ -161,7 +162,7 @@ final class Namer {
         }
     }
 
-    private void read(Members job, List<Lookup> batch) {
+    private void read(JobProcesses job, List<Lookup> batch) {
         var read = job.reader.read(() -> {
             batch.forEach(Lookup::read);
             return batch;
@@ -192,7 +193,7 @@ final class Namer {
         private @Nullable ProcessStatus status;
         private @Nullable ProcessSample sample;
 
-        Lookup(Tracked process) {
+        Lookup(TrackedProcess process) {
             EarlierProgram last = process.lastEarlierProgram();
             ref = new ProcessRef(process);
             execs = process.execs;
@@ -217,7 +218,7 @@ final class Namer {
         }
 
         void finish(boolean read) {
-            Tracked process = ref.process();
+            TrackedProcess process = ref.process();
             if (!ref.isCurrent()) {
                 return;
             }

@@ -1,8 +1,8 @@
 package org.jobtally.collect.placement;
 
 /** A process across a read off the loop, during which it may be counted and its entry reused. */
-public record ProcessRef(Tracked process, int serial, int pid) {
-    public ProcessRef(Tracked process) {
+public record ProcessRef(TrackedProcess process, int serial, int pid) {
+    public ProcessRef(TrackedProcess process) {
         this(process, process.serial, process.pid);
     }
 

@@ -20,36 +20,36 @@ final class ProcessTable {
     /** Entries kept for reuse, about 6 MiB. The others are freed. */
     private static final int MAX_SPARE = 16_384;
 
-    final List<Members> jobs = new ArrayList<>();
+    final List<JobProcesses> jobs = new ArrayList<>();
 
-    private final List<Members> overflowing = new ArrayList<>();
-    private final @Nullable Tracked[] buckets = new Tracked[BUCKETS];
-    private final ArrayDeque<Tracked> spare = new ArrayDeque<>();
+    private final List<JobProcesses> overflowing = new ArrayList<>();
+    private final @Nullable TrackedProcess[] buckets = new TrackedProcess[BUCKETS];
+    private final ArrayDeque<TrackedProcess> spare = new ArrayDeque<>();
     private int size;
 
     static boolean isWithinShare(int own, int free) {
         return own < SHARE_PER_FREE_PLACE * free;
     }
 
-    void close(Members job) {
+    void close(JobProcesses job) {
         jobs.remove(job);
         overflowing.remove(job);
     }
 
     @Nullable
-    Tracked newest(int pid) {
+    TrackedProcess newest(int pid) {
         return firstWith(pid, buckets[pid & (BUCKETS - 1)]);
     }
 
     /** The process that had this one's pid before it. */
     @Nullable
-    Tracked older(Tracked process) {
+    TrackedProcess older(TrackedProcess process) {
         return firstWith(process.pid, process.nextInTable);
     }
 
     /** Null if the job that the process is to join, or else the rest of the node, has used up its share. */
     @Nullable
-    Tracked add(int pid, long nowNanos, @Nullable Members job) {
+    TrackedProcess add(int pid, long nowNanos, @Nullable JobProcesses job) {
         int free = MAX_PROCESSES - size;
         if (!isWithinShare(size, free) && !isWithinShare(job == null ? outsideJobs() : job.size, free)) {
             if (job != null) {
@@ -58,7 +58,7 @@ final class ProcessTable {
             return null;
         }
         forgetSkipped(pid);
-        Tracked process = spare.isEmpty() ? new Tracked() : spare.removeLast();
+        TrackedProcess process = spare.isEmpty() ? new TrackedProcess() : spare.removeLast();
         process.reset(pid, nowNanos);
         process.inTable = true;
         process.nextInTable = buckets[pid & (BUCKETS - 1)];
@@ -69,25 +69,25 @@ final class ProcessTable {
 
     /** Null also for a skipped process. */
     @Nullable
-    Tracked newestOrAdd(int pid, long nowNanos) {
-        Tracked known = newest(pid);
+    TrackedProcess newestOrAdd(int pid, long nowNanos) {
+        TrackedProcess known = newest(pid);
         return known != null || skippedBy(pid) != null ? known : add(pid, nowNanos, null);
     }
 
     /** Notes a pid as the job's, so that neither it nor its descendants use up the share of the rest of the node. */
-    void skip(int pid, Members job) {
+    void skip(int pid, JobProcesses job) {
         forgetSkipped(pid);
         if (!overflowing.contains(job)) {
             overflowing.add(job);
-            for (Members at = job; at != null; at = at.outer) {
-                at.claimant.tooManyProcesses();
+            for (JobProcesses at = job; at != null; at = at.outer) {
+                at.account.tooManyProcesses();
             }
         }
         job.skipped.set(pid);
     }
 
     @Nullable
-    Members skippedBy(int pid) {
+    JobProcesses skippedBy(int pid) {
         for (int i = 0; i < overflowing.size(); i++) {
             if (overflowing.get(i).skipped.get(pid)) {
                 return overflowing.get(i);
@@ -97,20 +97,20 @@ final class ProcessTable {
     }
 
     void forgetSkipped(int pid) {
-        Members job = skippedBy(pid);
+        JobProcesses job = skippedBy(pid);
         if (job != null) {
             job.skipped.clear(pid);
         }
     }
 
     /** Frees the pid. The entry stays valid, as a parent too, until {@link #recycle}. */
-    void remove(Tracked process) {
+    void remove(TrackedProcess process) {
         if (!process.inTable) {
             return;
         }
         int bucket = process.pid & (BUCKETS - 1);
-        Tracked before = null;
-        for (Tracked at = buckets[bucket]; at != null && at != process; at = at.nextInTable) {
+        TrackedProcess before = null;
+        for (TrackedProcess at = buckets[bucket]; at != null && at != process; at = at.nextInTable) {
             before = at;
         }
         if (before == null) {
@@ -123,7 +123,7 @@ final class ProcessTable {
         size--;
     }
 
-    void recycle(Tracked process) {
+    void recycle(TrackedProcess process) {
         remove(process);
         if (process.job != null) {
             process.job.remove(process);
@@ -138,11 +138,11 @@ final class ProcessTable {
     }
 
     /** The action may remove the process that it is given, and no other. */
-    void forEach(Consumer<Tracked> action) {
-        for (Tracked first : buckets) {
-            Tracked process = first;
+    void forEach(Consumer<TrackedProcess> action) {
+        for (TrackedProcess first : buckets) {
+            TrackedProcess process = first;
             while (process != null) {
-                Tracked next = process.nextInTable;
+                TrackedProcess next = process.nextInTable;
                 action.accept(process);
                 process = next;
             }
@@ -161,8 +161,8 @@ final class ProcessTable {
         return outside;
     }
 
-    private static @Nullable Tracked firstWith(int pid, @Nullable Tracked from) {
-        Tracked process = from;
+    private static @Nullable TrackedProcess firstWith(int pid, @Nullable TrackedProcess from) {
+        TrackedProcess process = from;
         while (process != null && process.pid != pid) {
             process = process.nextInTable;
         }

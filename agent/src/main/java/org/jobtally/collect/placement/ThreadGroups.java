@@ -12,13 +12,13 @@ final class ThreadGroups {
     private static final int MAX_THREADS = 200_000;
 
     private static final class Link {
-        final Tracked process;
+        final TrackedProcess process;
         final int serial;
-        final @Nullable Members job;
+        final @Nullable JobProcesses job;
         boolean hasRecord;
         boolean hasExit;
 
-        Link(Tracked process) {
+        Link(TrackedProcess process) {
             this.process = process;
             this.serial = process.serial;
             this.job = process.job;
@@ -32,7 +32,7 @@ final class ThreadGroups {
     private final IntObjectHashMap<Link> links = new IntObjectHashMap<>();
     private int outsideJobs;
 
-    void forked(int tid, Tracked process, boolean hasRecord) {
+    void forked(int tid, TrackedProcess process, boolean hasRecord) {
         reused(tid);
         int own = process.job == null ? outsideJobs : process.job.threadLinks;
         if (ProcessTable.isWithinShare(own, MAX_THREADS - links.size())) {
@@ -52,7 +52,7 @@ final class ThreadGroups {
 
     /** The thread's process, or null if this id is no known thread's. */
     @Nullable
-    Tracked onRecord(int tid) {
+    TrackedProcess onRecord(int tid) {
         Link link = links.get(key(tid));
         if (link == null || link.stale() || link.hasRecord) {
             return null;

@@ -21,13 +21,13 @@ public final class KernelListener implements AutoCloseable {
 
     private final KernelLoop loop;
     private final KernelSockets sockets;
-    private final KernelProof proof;
+    private final KernelProbe proof;
     private final Runnable nextBatch = this::readAndPlanNext;
     private KernelLoop.@Nullable Watch watch;
     private boolean paused;
     private boolean closed;
 
-    private KernelListener(KernelLoop loop, KernelSockets sockets, KernelProof proof) {
+    private KernelListener(KernelLoop loop, KernelSockets sockets, KernelProbe proof) {
         this.loop = loop;
         this.sockets = sockets;
         this.proof = proof;
@@ -36,10 +36,10 @@ public final class KernelListener implements AutoCloseable {
     /** Blocks until a record of our own has arrived. Every exit after it returns is read or counted as lost. */
     public static KernelListener start(KernelLoop loop, KernelEvents events) throws Refusal {
         Machine machine = Machine.read();
-        return start(loop, events, KernelProof.obtain(machine), SocketPlan.of(machine));
+        return start(loop, events, KernelProbe.obtain(machine), SocketPlan.of(machine));
     }
 
-    static KernelListener start(KernelLoop loop, KernelEvents events, KernelProof proof, SocketPlan plan)
+    static KernelListener start(KernelLoop loop, KernelEvents events, KernelProbe proof, SocketPlan plan)
             throws Refusal {
         KernelSockets sockets;
         try {
@@ -60,7 +60,7 @@ public final class KernelListener implements AutoCloseable {
         return listener;
     }
 
-    public KernelProof proof() {
+    public KernelProbe proof() {
         return proof;
     }
 

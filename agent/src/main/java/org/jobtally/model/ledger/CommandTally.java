@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One command's processes in one job. */
 final class CommandTally {
+    /** Further scripts count in their command alone. */
     private static final int MAX_SCRIPTS = 32;
+
     private static final int SHOWN_SCRIPTS = 8;
     /** Band 0 ends at 1 MiB, and each later one at twice the one before. */
     private static final int BANDS = 26;

@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.jobtally.cli.doctor.Finding.Status;
-import org.jobtally.kernel.events.KernelProof;
+import org.jobtally.kernel.events.KernelProbe;
 import org.jobtally.kernel.events.Machine;
 import org.jobtally.support.CpuList;
 import org.jobtally.support.Json;
@@ -33,7 +33,7 @@ class DoctorTest {
     @ParameterizedTest
     @CsvSource({"17, true, true, OK, OK", "14, false, true, WARNING, OK", "9, false, false, FAILED, WARNING"})
     void judgesWhatTheKernelSends(int version, boolean events, boolean exact, Status forEvents, Status forCpuTime) {
-        assertThat(KernelChecks.judge(new KernelProof(version, events, exact), MACHINE))
+        assertThat(KernelChecks.judge(new KernelProbe(version, events, exact), MACHINE))
                 .extracting(Finding::status)
                 .containsExactly(Status.OK, forEvents, forCpuTime);
     }
@@ -42,9 +42,7 @@ class DoctorTest {
     @CsvSource({"000001ffffffffff, OK", "0000000000081004, OK", "0000000000081000, WARNING", "0000000000001004, WARNING"
     })
     void judgesCapabilities(String mask, Status status) {
-        assertThat(KernelChecks.capabilities("CapPrm:\t0\nCapEff:\t" + mask + "\n")
-                        .status())
-                .isEqualTo(status);
+        assertThat(KernelChecks.capabilities(Long.parseLong(mask, 16)).status()).isEqualTo(status);
     }
 
     @Test
@@ -92,12 +90,12 @@ class DoctorTest {
     @Test
     void printsWithinEightyColumnsAndAsJson() {
         Diagnosis diagnosis = Diagnosis.of(List.of(
-                Finding.ok("process events", "heard"),
+                Finding.ok("process events", "found"),
                 Finding.failed(
                         "Epilog", "a name with \33[2J in it, in a message that is too long for one line", "fix it")));
 
         assertThat(diagnosis.text()).isEqualTo("""
-                ok    process events  heard
+                ok    process events  found
                 FAIL  Epilog          a name with \\x1b[2J in it, in a message that is too long
                                       for one line
                                       Remedy: fix it

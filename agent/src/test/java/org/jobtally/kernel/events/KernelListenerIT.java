@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 class KernelListenerIT {
     private static final int MIB = 1 << 20;
 
-    private final HeardEvents heard = new HeardEvents();
+    private final RecordedKernelEvents received = new RecordedKernelEvents();
     private KernelLoop loop;
     private Machine machine;
     private Path workload;
@@ -58,26 +58,26 @@ class KernelListenerIT {
 
     @Test
     void hearsAProcessFromForkToExitOnItsCpu() throws Exception {
-        try (KernelListener listener = KernelListener.start(loop, heard)) {
+        try (KernelListener listener = KernelListener.start(loop, received)) {
             long before = System.nanoTime();
             int pid = finish(pinned("sh", "-c", "exit 7"));
             long after = System.nanoTime();
             Shell.await(
                     "its exit",
-                    () -> heard.exitEvents.contains(pid)
-                            && !heard.recordsOf(pid).isEmpty());
+                    () -> received.exitEvents.contains(pid)
+                            && !received.recordsOf(pid).isEmpty());
 
-            assertThat(heard.version)
+            assertThat(received.version)
                     .isEqualTo(listener.proof().recordVersion())
                     .isGreaterThanOrEqualTo(9);
-            assertThat(heard.forkNanos.get(pid)).isBetween(before, after);
-            assertThat(heard.execs).contains(pid);
-            assertThat(heard.recordsOf(pid)).singleElement().satisfies(exit -> {
+            assertThat(received.forkNanos.get(pid)).isBetween(before, after);
+            assertThat(received.execs).contains(pid);
+            assertThat(received.recordsOf(pid)).singleElement().satisfies(exit -> {
                 assertThat(exit.cpu()).isEqualTo(cpu);
                 assertThat(exit.name()).isEqualTo("sh");
                 assertThat(exit.waitStatus()).isEqualTo(7 << 8);
                 assertThat(exit.peakRssBytes()).isBetween(64L << 10, 64L * MIB);
-                long inode = heard.version >= 12 ? (long) Files.getAttribute(Path.of("/bin/sh"), "unix:ino") : 0;
+                long inode = received.version >= 12 ? (long) Files.getAttribute(Path.of("/bin/sh"), "unix:ino") : 0;
                 assertThat(exit.exeInode()).isEqualTo(inode);
             });
         }
@@ -85,64 +85,65 @@ class KernelListenerIT {
 
     @Test
     void hearsEveryProcessOfAStormOnceAndNoRecordAfterItsExitEvent() throws Exception {
-        KernelListener listener = KernelListener.start(loop, heard);
+        KernelListener listener = KernelListener.start(loop, received);
         Process storm = storm(3000);
-        heard.adopt(storm.pid());
+        received.adopt(storm.pid());
         int pid = release(storm);
         listener.close();
 
-        assertThat(heard.childrenOf(pid)).hasSize(3000);
-        assertThat(heard.lostByCpu).isEmpty();
-        assertThat(heard.lostEvents).hasValue(0);
-        assertThat(heard.lateRecords).isEmpty();
+        assertThat(received.childrenOf(pid)).hasSize(3000);
+        assertThat(received.lostByCpu).isEmpty();
+        assertThat(received.lostEvents).hasValue(0);
+        assertThat(received.lateRecords).isEmpty();
     }
 
     @Test
     void countsEachOverrunAndReadsOn() throws Exception {
         SocketPlan tiny = new SocketPlan(List.of(new CpuSocket(cpu, 64 << 10, false)), 64 << 10);
-        try (KernelListener listener = KernelListener.start(loop, heard, KernelProof.obtain(machine), tiny)) {
+        try (KernelListener listener = KernelListener.start(loop, received, KernelProbe.obtain(machine), tiny)) {
             for (int round = 0; round < 2; round++) {
-                long lostBefore = heard.lostByCpu.getOrDefault(cpu, 0L);
+                long lostBefore = received.lostByCpu.getOrDefault(cpu, 0L);
                 int pid = stormWhileStalled(500);
                 Shell.await(
-                        "each record to be heard or counted",
-                        () -> heard.childrenOf(pid).size() + heard.lostByCpu.getOrDefault(cpu, 0L) - lostBefore >= 500);
-                assertThat(heard.childrenOf(pid)).hasSizeLessThan(100);
+                        "each record to be received or counted",
+                        () -> received.childrenOf(pid).size() + received.lostByCpu.getOrDefault(cpu, 0L) - lostBefore
+                                >= 500);
+                assertThat(received.childrenOf(pid)).hasSizeLessThan(100);
             }
-            assertThat(heard.lostByCpu).containsOnlyKeys(cpu);
-            assertThat(heard.lostEvents).hasValueGreaterThan(1500);
+            assertThat(received.lostByCpu).containsOnlyKeys(cpu);
+            assertThat(received.lostEvents).hasValueGreaterThan(1500);
             Shell.await(
-                    "a later exit", () -> !heard.recordsOf(finishAndSettle()).isEmpty());
+                    "a later exit", () -> !received.recordsOf(finishAndSettle()).isEmpty());
         }
     }
 
     @Test
     void keepsABacklogLargerThanABatch() throws Exception {
         SocketPlan roomy = new SocketPlan(List.of(new CpuSocket(cpu, 128 * MIB, false)), 128 * MIB);
-        try (KernelListener listener = KernelListener.start(loop, heard, KernelProof.obtain(machine), roomy)) {
+        try (KernelListener listener = KernelListener.start(loop, received, KernelProbe.obtain(machine), roomy)) {
             int pid = stormWhileStalled(9000);
-            Shell.await("the backlog", () -> heard.childrenOf(pid).size() == 9000);
-            assertThat(heard.lostByCpu).isEmpty();
-            assertThat(heard.lateRecords).isEmpty();
+            Shell.await("the backlog", () -> received.childrenOf(pid).size() == 9000);
+            assertThat(received.lostByCpu).isEmpty();
+            assertThat(received.lateRecords).isEmpty();
         }
     }
 
     @Test
     void readsAsManySocketsAsALargeNodeHasAndClosesThem() throws Exception {
-        KernelProof proof = KernelProof.obtain(machine);
+        KernelProbe proof = KernelProbe.obtain(machine);
         SocketPlan many = new SocketPlan(Collections.nCopies(256, new CpuSocket(cpu, 2 * MIB, false)), 16 * MIB);
-        KernelListener listener = KernelListener.start(loop, heard, proof, many);
+        KernelListener listener = KernelListener.start(loop, received, proof, many);
         Shell.await("the sockets to be listed", () -> openSockets() == 257);
         int pid = finish(pinned("true"));
         listener.close();
 
-        assertThat(heard.recordsOf(pid)).hasSize(256);
+        assertThat(received.recordsOf(pid)).hasSize(256);
         assertThat(openSockets()).isZero();
     }
 
     @Test
     void countsWhatAFailingHandlerMissedAndReadsOn() throws Exception {
-        HeardEvents failing = new HeardEvents() {
+        RecordedKernelEvents failing = new RecordedKernelEvents() {
             @Override
             public void taskstats(int cpu, TaskstatsRecord record) {
                 if (record.ppid() == ProcessHandle.current().pid()
@@ -162,10 +163,10 @@ class KernelListenerIT {
 
     @Test
     void setsNoTimerWhileNothingComes() throws Exception {
-        KernelProof proof = new KernelProof(17, false, true);
-        KernelListener listener = KernelListener.start(loop, heard, proof, new SocketPlan(List.of(), 0));
+        KernelProbe proof = new KernelProbe(17, false, true);
+        KernelListener listener = KernelListener.start(loop, received, proof, new SocketPlan(List.of(), 0));
         Thread.sleep(100);
-        assertThat(heard.batches).hasValue(0);
+        assertThat(received.batches).hasValue(0);
         listener.close();
     }
 
@@ -173,14 +174,14 @@ class KernelListenerIT {
     void refusesACpuThatTheKernelLacks() {
         Machine imagined = new Machine(
                 CpuList.parse("0-60000"), machine.onlineCpus(), machine.ticklessCpus(), machine.memoryBytes());
-        assertThatThrownBy(() -> KernelProof.obtain(imagined))
+        assertThatThrownBy(() -> KernelProbe.obtain(imagined))
                 .isInstanceOf(Refusal.class)
                 .hasMessageContaining("fewer CPUs");
     }
 
     private int stormWhileStalled(int processes) throws Exception {
         Process storm = storm(processes);
-        heard.adopt(storm.pid());
+        received.adopt(storm.pid());
         CountDownLatch stalled = new CountDownLatch(1);
         CompletableFuture<Void> over = new CompletableFuture<>();
         loop.executor().execute(() -> {

@@ -12,9 +12,9 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jobtally.collect.Collector;
+import org.jobtally.collect.CollectorContext;
 import org.jobtally.collect.CollectorSettings;
 import org.jobtally.collect.JobFacts;
-import org.jobtally.collect.Surroundings;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.model.Outcome;
 import org.jobtally.testing.FakeKernel;
@@ -109,14 +109,14 @@ final class RecordingNode implements AutoCloseable {
         loop.shutdownNow();
     }
 
-    private Surroundings surroundings() {
-        Surroundings real = Surroundings.ofThisNode(loop);
+    private CollectorContext surroundings() {
+        CollectorContext real = CollectorContext.ofThisNode(loop);
         Executor views = task -> {
             if (!hangNextView.getAndSet(false)) {
                 real.views().execute(task);
             }
         };
-        return new Surroundings(
+        return new CollectorContext(
                 loop,
                 real.nanoClock(),
                 real.wallClock(),

@@ -9,7 +9,7 @@ import org.jobtally.kernel.events.Refusal;
 import org.jobtally.netlink.DatagramBatch;
 import org.jobtally.netlink.TaskstatsSocket;
 
-/** Runs jobtally beside enough further sockets to make 256. They hear CPU 0 and are never read. */
+/** Runs jobtally beside enough further sockets to make 256. They listen on CPU 0 and are never read. */
 public final class LargeNode {
     private static final int SOCKETS = 256;
     private static final int BUFFER_BYTES = 64 << 10;

@@ -7,10 +7,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.Phaser;
 import org.jobtally.collect.Collector;
+import org.jobtally.collect.CollectorContext;
 import org.jobtally.collect.CollectorSettings;
 import org.jobtally.collect.JobFacts;
-import org.jobtally.collect.Surroundings;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.model.NodeRecord;
@@ -26,20 +27,21 @@ public final class Replay {
     private final KernelLoop loop;
     private final Storm storm;
     private final Collector collector;
+    private final Phaser reads = new Phaser(1);
 
     private Replay(KernelLoop loop, Storm storm, StandIns standIns) {
         this.loop = loop;
         this.storm = storm;
-        Surroundings node = Surroundings.ofThisNode(loop.executor());
+        CollectorContext node = CollectorContext.ofThisNode(loop.executor());
         collector = new Collector(
-                new Surroundings(
+                new CollectorContext(
                         node.loop(),
                         storm::nowNanos,
                         node.wallClock(),
                         standIns.proc(),
                         node.cpuDirectory(),
                         node.views(),
-                        node.readerThreads()),
+                        task -> node.readerThreads().execute(counted(task))),
                 CollectorSettings.DEFAULT);
     }
 
@@ -59,6 +61,8 @@ public final class Replay {
         long allocatedBefore = allocatedOnLoop();
         for (long played = 0; played < processes; played += Storm.PROCESSES_A_BATCH) {
             loop.runAndWait(() -> storm.batch(collector));
+            // On a node the reads of /proc are done within the pause between two batches.
+            reads.arriveAndAwaitAdvance();
         }
         long allocated = allocatedOnLoop() - allocatedBefore;
         long cpu = cpuNanos() - cpuBefore;
@@ -83,6 +87,14 @@ public final class Replay {
                 heap / (double) (1 << 20),
                 allocated / count,
                 Files.size(rowsFile) / count);
+    }
+
+    private Runnable counted(Runnable read) {
+        reads.register();
+        return () -> {
+            read.run();
+            reads.arriveAndDeregister();
+        };
     }
 
     private TrackedJob open(RowWriter rows) {

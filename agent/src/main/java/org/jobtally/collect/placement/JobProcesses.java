@@ -8,15 +8,15 @@ import org.jobtally.kernel.proc.JobReader;
 import org.jspecify.annotations.Nullable;
 
 /** The processes of one job that are not counted yet. */
-public final class Members {
-    final Claimant claimant;
+public final class JobProcesses {
+    final PlacedJob account;
     /** The job that this one runs within, and which counts its processes too. */
     @Nullable
-    Members outer;
+    JobProcesses outer;
 
     final JobReader reader;
     final Executables executables = new Executables();
-    final ArrayDeque<Tracked> unnamed = new ArrayDeque<>(0);
+    final ArrayDeque<TrackedProcess> unnamed = new ArrayDeque<>(0);
     /** The pids of the live processes that found no room in the table: at most 512 KiB. */
     final BitSet skipped = new BitSet(0);
 
@@ -24,11 +24,11 @@ public final class Members {
     int size;
     int threadLinks;
 
-    private @Nullable Tracked first;
+    private @Nullable TrackedProcess first;
     private long arrivals;
 
-    Members(Claimant claimant, @Nullable Members outer, JobReader reader) {
-        this.claimant = claimant;
+    JobProcesses(PlacedJob account, @Nullable JobProcesses outer, JobReader reader) {
+        this.account = account;
         this.outer = outer;
         this.reader = reader;
     }
@@ -43,8 +43,8 @@ public final class Members {
         return arrivals;
     }
 
-    boolean isWithin(Members job) {
-        for (Members at = this; at != null; at = at.outer) {
+    boolean isWithin(JobProcesses job) {
+        for (JobProcesses at = this; at != null; at = at.outer) {
             if (at == job) {
                 return true;
             }
@@ -52,7 +52,7 @@ public final class Members {
         return false;
     }
 
-    void add(Tracked process) {
+    void add(TrackedProcess process) {
         if (process.job != null) {
             process.job.remove(process);
         }
@@ -63,12 +63,12 @@ public final class Members {
         }
         first = process;
         size++;
-        for (Members at = this; at != null; at = at.outer) {
+        for (JobProcesses at = this; at != null; at = at.outer) {
             at.arrivals++;
         }
     }
 
-    void remove(Tracked process) {
+    void remove(TrackedProcess process) {
         if (process.previousInJob == null) {
             first = process.nextInJob;
         } else {
@@ -83,8 +83,8 @@ public final class Members {
         process.nextInJob = null;
     }
 
-    void addAllTo(List<Tracked> processes) {
-        for (Tracked process = first; process != null; process = process.nextInJob) {
+    void addAllTo(List<TrackedProcess> processes) {
+        for (TrackedProcess process = first; process != null; process = process.nextInJob) {
             processes.add(process);
         }
     }

@@ -24,7 +24,7 @@ import org.jobtally.support.Sizes;
 import org.jobtally.testing.FakeKernel;
 
 /** A collector on a node whose kernel, clock and {@code /proc} the test plays. */
-final class PlayedNode {
+final class FakeNode {
     static final long MS = 1_000_000;
     static final long SECOND = 1000 * MS;
     static final Instant BOOT = Instant.parse("2026-01-05T09:00:00Z");
@@ -39,10 +39,10 @@ final class PlayedNode {
     private final EmbeddedChannel loop = new EmbeddedChannel();
     private final Path proc;
 
-    PlayedNode(Path proc, int recordVersion, boolean processEvents) {
+    FakeNode(Path proc, int recordVersion, boolean processEvents) {
         this.proc = proc;
         loop.freezeTime();
-        Surroundings around = new Surroundings(
+        CollectorContext context = new CollectorContext(
                 loop.eventLoop(),
                 () -> now,
                 Clock.fixed(BOOT, ZoneOffset.UTC),
@@ -50,7 +50,7 @@ final class PlayedNode {
                 proc,
                 task -> views.execute(task),
                 task -> readers.execute(task));
-        collector = new Collector(around, CollectorSettings.DEFAULT);
+        collector = new Collector(context, CollectorSettings.DEFAULT);
         kernel = new FakeKernel(collector, recordVersion, processEvents);
     }
 

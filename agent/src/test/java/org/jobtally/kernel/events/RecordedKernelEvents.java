@@ -10,8 +10,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jobtally.netlink.TaskstatsRecord;
 
-/** Keeps what a listener hears of the descendants of this JVM, and only counts the rest. */
-class HeardEvents implements KernelEvents {
+/** Keeps what a listener receives of the descendants of this JVM, and only counts the rest. */
+class RecordedKernelEvents implements KernelEvents {
     record Exit(int cpu, int pid, int ppid, String name, int waitStatus, long peakRssBytes, long exeInode) {}
 
     final List<Exit> exits = Collections.synchronizedList(new ArrayList<>());

@@ -1,20 +1,20 @@
 package org.jobtally.collect;
 
 import org.jobtally.collect.placement.SlurmProgram;
-import org.jobtally.collect.placement.Tracked;
+import org.jobtally.collect.placement.TrackedProcess;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.support.Sizes;
 
 /** Tells the scheduler's own processes in a job's cgroup from the user's commands. */
-final class Helpers {
+final class SchedulerHelpers {
     /** A user can fake a helper's name or a hook's call, but can hide no more than this behind it. */
     private static final long SMALL_RSS_BYTES = 64 * Sizes.MIB;
 
     private static final long SMALL_CPU_NANOS = 1_000_000_000;
 
-    private Helpers() {}
+    private SchedulerHelpers() {}
 
-    static boolean isHelper(JobFacts job, Tracked process, ProcessFigures figures) {
+    static boolean isHelper(JobFacts job, TrackedProcess process, ProcessFigures figures) {
         if (!job.isScheduled()) {
             return false;
         }

@@ -5,7 +5,7 @@ import org.jobtally.kernel.proc.ProcessSample;
 import org.jspecify.annotations.Nullable;
 
 /** One process from its first event until it is counted. It is reused; {@link #serial} tells when. */
-public final class Tracked {
+public final class TrackedProcess {
     static final int NO_TASK = -1;
 
     int serial;
@@ -17,7 +17,7 @@ public final class Tracked {
     long startNanos;
 
     @Nullable
-    Tracked parent;
+    TrackedProcess parent;
 
     int parentPid;
     int grandparentPid;
@@ -25,7 +25,7 @@ public final class Tracked {
     boolean hasChildren;
 
     @Nullable
-    Members job;
+    JobProcesses job;
 
     @Nullable
     String step;
@@ -83,13 +83,13 @@ public final class Tracked {
     boolean inTable;
 
     @Nullable
-    Tracked nextInTable;
+    TrackedProcess nextInTable;
 
     @Nullable
-    Tracked previousInJob;
+    TrackedProcess previousInJob;
 
     @Nullable
-    Tracked nextInJob;
+    TrackedProcess nextInJob;
 
     void reset(int newPid, long nowNanos) {
         pid = newPid;
@@ -127,7 +127,7 @@ public final class Tracked {
         nameWhenRead = null;
     }
 
-    void setParent(Tracked newParent) {
+    void setParent(TrackedProcess newParent) {
         parent = newParent;
         parentSerial = newParent.serial;
         newParent.hasChildren = true;
@@ -135,7 +135,7 @@ public final class Tracked {
 
     /** The parent, unless it was counted and its entry reused. */
     @Nullable
-    Tracked parent() {
+    TrackedProcess parent() {
         return parent != null && parent.serial == parentSerial ? parent : null;
     }
 
@@ -151,7 +151,7 @@ public final class Tracked {
 
     /** Whether it is one of its step's tasks, which a step daemon starts together, and before any epilog. */
     public boolean endAsTask(long fromNanos, long toNanos) {
-        Tracked daemon = parent();
+        TrackedProcess daemon = parent();
         if (daemon == null || !daemon.isStepDaemon) {
             return false;
         }

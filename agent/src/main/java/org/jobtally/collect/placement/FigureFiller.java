@@ -4,10 +4,10 @@ import org.jobtally.kernel.proc.ProcessSample;
 import org.jobtally.model.ProcessFigures;
 
 /** Fills in one process's figures from its exit records, or from the latest look at it. */
-final class Figures {
-    private Figures() {}
+final class FigureFiller {
+    private FigureFiller() {}
 
-    static void ofExited(Tracked process, ProcessFigures figures) {
+    static void ofExited(TrackedProcess process, ProcessFigures figures) {
         ThreadTotals threads = process.threads;
         long elapsedNanos = threads.elapsedNanos;
         long startNanos = process.forkSeen ? process.startNanos : threads.lastRecordNanos - elapsedNanos;
@@ -44,7 +44,7 @@ final class Figures {
     }
 
     /** {@code /proc} adds the I/O of reaped children to a process's own, so the five counters stay unknown. */
-    static void ofSampled(Tracked process, ProcessSample sample, long nowNanos, ProcessFigures figures) {
+    static void ofSampled(TrackedProcess process, ProcessSample sample, long nowNanos, ProcessFigures figures) {
         long startNanos = process.forkSeen ? process.startNanos : sample.startNanos();
         figures.step = process.step;
         figures.task = process.task;

@@ -18,7 +18,7 @@ import org.jobtally.support.WorkerPool;
  * @param views builds records, off the loop
  * @param readerThreads run the reads that can hang
  */
-public record Surroundings(
+public record CollectorContext(
         ScheduledExecutorService loop,
         LongSupplier nanoClock,
         Clock wallClock,
@@ -29,8 +29,8 @@ public record Surroundings(
 
     private static final int MAX_WAITING_VIEWS = 16_384;
 
-    public static Surroundings ofThisNode(ScheduledExecutorService loop) {
-        return new Surroundings(
+    public static CollectorContext ofThisNode(ScheduledExecutorService loop) {
+        return new CollectorContext(
                 loop,
                 System::nanoTime,
                 Clock.systemUTC(),

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param exactCpuTime whether CPU time comes in nanoseconds and not only in timer ticks
  */
-public record KernelProof(int recordVersion, boolean processEvents, boolean exactCpuTime) {
+public record KernelProbe(int recordVersion, boolean processEvents, boolean exactCpuTime) {
     private static final int BUFFER_BYTES = 16 << 20;
     private static final int MAX_DATAGRAMS = 1 << 16;
     private static final int ATTEMPTS = 5;
@@ -28,16 +28,16 @@ public record KernelProof(int recordVersion, boolean processEvents, boolean exac
     private static final long POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
 
     /** Blocks for a few milliseconds. */
-    public static KernelProof obtain(Machine machine) throws Refusal {
+    public static KernelProbe obtain(Machine machine) throws Refusal {
         try {
             String cpus = CpuList.format(machine.possibleCpus());
             DatagramBatch batch = new DatagramBatch(8);
             for (int attempt = 1; ; attempt++) {
-                Witness witness = new Witness();
-                boolean lost = witness.observe(cpus, batch);
+                Attempt probe = new Attempt();
+                boolean lost = probe.observe(cpus, batch);
                 // In a storm, ours may be among the dropped.
-                if (!lost || attempt == ATTEMPTS || (witness.version > 0 && witness.forkHeard)) {
-                    return witness.verdict(lost);
+                if (!lost || attempt == ATTEMPTS || (probe.version > 0 && probe.forkSeen)) {
+                    return probe.verdict(lost);
                 }
             }
         } catch (NetlinkException e) {
@@ -47,12 +47,12 @@ public record KernelProof(int recordVersion, boolean processEvents, boolean exac
         }
     }
 
-    private static final class Witness implements ProcessEvents {
+    private static final class Attempt implements ProcessEvents {
         private volatile int threadId;
         private int version;
         private boolean memoryFigures;
         private boolean exactCpuTime;
-        private boolean forkHeard;
+        private boolean forkSeen;
 
         /** Returns whether any datagram was lost meanwhile. */
         boolean observe(String cpus, DatagramBatch batch) throws NetlinkException {
@@ -67,14 +67,14 @@ public record KernelProof(int recordVersion, boolean processEvents, boolean exac
             }
         }
 
-        KernelProof verdict(boolean lost) throws Refusal {
+        KernelProbe verdict(boolean lost) throws Refusal {
             if (version == 0) {
                 throw lost ? Refusal.unreadableRecords() : Refusal.silence();
             }
             if (!memoryFigures) {
                 throw Refusal.noMemoryFigures();
             }
-            return new KernelProof(version, forkHeard, exactCpuTime);
+            return new KernelProbe(version, forkSeen, exactCpuTime);
         }
 
         private @Nullable ProcessEventSocket connectorIfAny(DatagramBatch batch) {
@@ -111,7 +111,7 @@ public record KernelProof(int recordVersion, boolean processEvents, boolean exac
 
         @Override
         public void fork(int parentTgid, int childPid, int childTgid, long nanos) {
-            forkHeard |= childPid == threadId;
+            forkSeen |= childPid == threadId;
         }
 
         @Override

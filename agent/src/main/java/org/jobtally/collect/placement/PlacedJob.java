@@ -3,7 +3,7 @@ package org.jobtally.collect.placement;
 import org.jobtally.model.ProcessFigures;
 
 /** A job, as attribution needs to know it. */
-public interface Claimant {
+public interface PlacedJob {
     /** Whether a process of that owner, which started then and ended on that CPU, could be this job's. */
     boolean couldOwn(long uid, int cpu, long startNanos);
 
@@ -11,7 +11,7 @@ public interface Claimant {
     boolean ownsItsCpus();
 
     /** One of its processes ended; called for each program that it ran. The figures lack only {@code seq}, and their start is on the monotonic clock. */
-    void exited(Tracked process, ProcessFigures figures);
+    void exited(TrackedProcess process, ProcessFigures figures);
 
     /** A thread that used notable CPU time ended. */
     void threadExited(long startNanos, long endNanos, long cpuNanos);
