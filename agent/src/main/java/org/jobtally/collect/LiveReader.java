@@ -96,7 +96,7 @@ final class LiveReader {
                 continue;
             }
             if (sample != null) {
-                process.sampled(sample);
+                process.sampled(sample, collector.context.nowNanos());
             } else if (!collector.isListening()) {
                 countAsLastSeen(process);
             } else if (process.forkSeen()) {

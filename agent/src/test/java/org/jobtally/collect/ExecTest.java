@@ -81,6 +81,26 @@ class ExecTest {
     }
 
     @Test
+    void anExecThatIsReadLateGivesTheEarlierProgramNothingOfTheLaterOnes() throws IOException {
+        node.pass(3 * SECOND);
+        long execNanos = node.now;
+        node.show(101, "solver", "/usr/bin/solver");
+        node.pass(2 * SECOND);
+        node.kernel.exec(101, execNanos);
+        node.kernel.settle();
+        node.pass(10 * MS);
+        FakeThread exit = exitRecord("solver", 5 * SECOND + 10 * MS, 2 * SECOND);
+        exit.peakRssKib = 800 << 10;
+        exit.rssMibMicros = 400 * 2_000_000;
+        node.exit(exit);
+
+        node.end(job);
+        assertThat(node.rows)
+                .extracting(ProcessRow::command, ProcessRow::cpuSeconds, ProcessRow::peakRssBytes)
+                .containsExactly(tuple("python", 0.0, 100 * Sizes.MIB), tuple("solver", 2.0, 800 * Sizes.MIB));
+    }
+
+    @Test
     void aWrapperThatExecsSoonIsNoCommand() throws IOException {
         node.pass(300 * MS);
         node.kernel.exec(101, node.now);

@@ -18,6 +18,8 @@ final class EarlierProgram {
     static final int MAX_PROGRAMS = 16;
 
     private static final long MIN_NANOS = 1_000_000_000;
+    /** A later reading is taken to be all the next program's since the exec. */
+    private static final long PROMPT_NANOS = 250_000_000;
     /** What the timer ticks and {@code /proc}'s hundredths of a second can add to a program's CPU time. */
     private static final double CPU_ERROR = 1.2;
 
@@ -31,6 +33,7 @@ final class EarlierProgram {
     private boolean unread = true;
     private long cpuReadNanos = -1;
     private long cpuAtLeastNanos;
+    private long cpuLikelyNanos;
 
     EarlierProgram(TrackedProcess process, String command, @Nullable String script, long endNanos) {
         this.command = command;
@@ -38,7 +41,8 @@ final class EarlierProgram {
         this.endNanos = endNanos;
         sinceNanos = process.programSinceNanos;
         threadsForked = process.threadsForked;
-        peakRssBytes = process.programPeakBytes;
+        // While the agent is behind, a sample can be of the next program already.
+        peakRssBytes = process.sampledNanos - endNanos > 0 ? 0 : process.programPeakBytes;
     }
 
     /** The records of threads that ended before the exec, or by it, hold this program's peak and not the next one's. */
@@ -58,6 +62,7 @@ final class EarlierProgram {
     void readAfter(ProcessSample sample, long nowNanos) {
         cpuReadNanos = sample.userNanos() + sample.systemNanos();
         cpuAtLeastNanos = cpuReadNanos - (nowNanos - endNanos) * sample.threads();
+        cpuLikelyNanos = nowNanos - endNanos <= PROMPT_NANOS ? cpuReadNanos : cpuAtLeastNanos;
     }
 
     /** Gives the figures of a whole process as those of each of its programs in turn. */
@@ -75,14 +80,14 @@ final class EarlierProgram {
             if (atLeastNanos - cpuFromNanos < MIN_CPU_NANOS && toNanos - program.sinceNanos < MIN_NANOS) {
                 continue;
             }
-            long cpuToNanos =
-                    Math.min(figures.cpuNanos(), Math.max(cpuFromNanos, Math.max(atLeastNanos, program.cpuReadNanos)));
+            long cpuToNanos = Math.min(
+                    figures.cpuNanos(), Math.max(cpuFromNanos, Math.max(atLeastNanos, program.cpuLikelyNanos)));
             ProcessFigures part = program.partOf(figures, cpuToNanos - cpuFromNanos);
             part.startOffsetNanos = fromNanos;
             part.elapsedNanos = toNanos - fromNanos;
             // One mean covers all earlier programs, so it goes to the one that did most of their work.
-            boolean busiest = 2 * part.cpuNanos() > programs.get(programs.size() - 1).cpuReadNanos;
-            part.peakRssBytes = Math.max(peakBytes, busiest ? meanRssBytes(process, figures) : 0);
+            boolean busiest = 2 * part.cpuNanos() > programs.get(programs.size() - 1).cpuLikelyNanos;
+            part.peakRssBytes = Math.max(peakBytes, busiest ? meanRssBytes(process, figures, atLeastNanos) : 0);
             part.peakVmBytes = part.peakRssBytes;
             each.accept(process, part);
             fromNanos = toNanos;
@@ -127,12 +132,17 @@ final class EarlierProgram {
      * An exec forgets the peak, but not the mean RSS on the CPU. Less the most that the last program can have added to
      * it, that is a size which an earlier one reached.
      */
-    private static long meanRssBytes(TrackedProcess process, ProcessFigures whole) {
+    private static long meanRssBytes(TrackedProcess process, ProcessFigures whole, long cpuAtLeastNanos) {
         long readNanos = process.earlierPrograms.get(process.earlierPrograms.size() - 1).cpuReadNanos;
-        if (!whole.exited || process.threads.records > 1 || (readNanos >= 0 && readNanos < MIN_CPU_NANOS)) {
+        if (!whole.exited || process.threads.records > 1 || cpuAtLeastNanos < MIN_CPU_NANOS) {
             return 0;
         }
-        double share = readNanos < 0 ? 1 : Math.min(1, CPU_ERROR * (double) readNanos / (double) whole.cpuNanos());
-        return (long) ((process.threads.meanRssBytes - (1 - share) * (double) whole.peakRssBytes) / share);
+        double cpuNanos = (double) whole.cpuNanos();
+        double surplusBytes = process.threads.meanRssBytes - (double) whole.peakRssBytes;
+        // The earlier programs' share of the CPU time, at whichever of its bounds gives the smaller size.
+        double share = surplusBytes < 0
+                ? (double) cpuAtLeastNanos / CPU_ERROR / cpuNanos
+                : readNanos < 0 ? 1 : Math.min(1, CPU_ERROR * (double) readNanos / cpuNanos);
+        return whole.peakRssBytes + (long) (surplusBytes / share);
     }
 }

@@ -230,7 +230,7 @@ final class Namer {
                 return;
             }
             if (sample != null) {
-                process.sampled(sample);
+                process.sampled(sample, clock.getAsLong());
             }
             Long peakBytes = status == null ? null : status.bytes("VmHWM");
             process.programPeakBytes = Math.max(process.programPeakBytes, peakBytes == null ? 0 : peakBytes);

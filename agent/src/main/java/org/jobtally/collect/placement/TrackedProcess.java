@@ -64,6 +64,7 @@ public final class TrackedProcess {
     long programSinceNanos;
 
     long programPeakBytes;
+    long sampledNanos;
     List<EarlierProgram> earlierPrograms = List.of();
 
     final ThreadTotals threads = new ThreadTotals();
@@ -112,6 +113,7 @@ public final class TrackedProcess {
         beingRead = false;
         programSinceNanos = nowNanos;
         programPeakBytes = 0;
+        sampledNanos = nowNanos;
         earlierPrograms = List.of();
         threads.reset();
         threadsForked = 0;
@@ -185,7 +187,8 @@ public final class TrackedProcess {
         return sample;
     }
 
-    public void sampled(ProcessSample latest) {
+    public void sampled(ProcessSample latest, long nowNanos) {
+        sampledNanos = nowNanos;
         sample = latest;
         programPeakBytes = Math.max(programPeakBytes, latest.peakRssBytes());
         underUser |= latest.uid() != 0;
