@@ -145,7 +145,7 @@ class DiskFaultsIT extends FaultCase {
         Path disk = directory.resolve("disk");
         try (FaultNode node = new FaultNode(directory, mount(disk))) {
             Path gate = node.pipe("gate");
-            Job job = node.start(USER, "read <" + gate + "; exec " + node.workload + " storm 5000");
+            Job job = node.start(USER, "read <" + gate + "; " + node.workload + " storm 4999; true");
             inMounts("! cat /dev/zero >$0/ballast; truncate -s -8K $0/ballast", disk);
             Files.writeString(gate, "\n");
             node.finish(job);

@@ -118,9 +118,9 @@ final class FaultNode implements AutoCloseable {
         return job;
     }
 
-    /** A job that runs its {@link #PROCESSES} when it is told to finish. */
+    /** A job that runs its {@link #PROCESSES} when it is told to finish. An exec would add a row. */
     String ordinaryScript() {
-        return "read; exec " + workload + " storm " + (PROCESSES - 1);
+        return "read; " + workload + " storm " + (PROCESSES - 2) + "; true";
     }
 
     /** Runs an ordinary job to the end of its epilog, which must print the summary. */

@@ -62,6 +62,13 @@ class WholeJobIT {
             assertThat(read("processes", job, "--format=json").ok().out())
                     .hasLineCount(report.path("processes").asInt());
 
+            String exclusive = lab.run(lab.workload() + " hold 10 1", "--exclusive", "--nodelist=n1");
+            awaitEnded(exclusive, 1);
+            JsonNode waste = new ObjectMapper()
+                    .readTree(read("waste", "--by=job", "--format=json").ok().out());
+            assertThat(waste.path("rows").findValuesAsText("name")).containsExactly(job);
+            assertThat(waste.at("/left_out/whole_node_jobs").asInt()).isEqualTo(1);
+
             second.stop();
             String half = lab.run(script, "--nodes=2", "--mem=1G");
             first.awaitReport(half, "ended");
