@@ -136,7 +136,7 @@ class RestartFaultsIT extends FaultCase {
     @ValueSource(strings = {"memory", "cpuacct", "cpuset"})
     void aJobIsTakenUpWhicheverHierarchyHadItFirst(String hierarchy) throws Exception {
         try (FaultNode node = node()) {
-            Files.createDirectories(node.cgroup(hierarchy, USER, "1"));
+            Files.createDirectories(node.cgroup(hierarchy, USER, "1").resolve("step_batch"));
             Shell.await(
                     "the first checkpoint",
                     () -> !checkpoints(node.state.resolve("running")).isEmpty());
