@@ -119,7 +119,7 @@ public record AdviceText(
     }
 
     /** As Slurm takes it. */
-    private static String size(long bytes) {
+    public static String size(long bytes) {
         return bytes % Sizes.GIB == 0 ? bytes / Sizes.GIB + "G" : bytes / Sizes.MIB + "M";
     }
 

@@ -13,7 +13,7 @@ import org.jobtally.store.WasteTable;
 import org.jobtally.support.Amounts;
 
 /** What a report says, apart from how it looks. Every text is raw, and may be a job owner's. */
-interface Page extends Output {
+public interface Page extends Output {
     enum Tone {
         /** The answer. */
         STRONG,

@@ -10,7 +10,7 @@ import org.jobtally.support.SafeText;
 import org.jobtally.support.Sizes;
 
 /** A page of 80 columns. All that it adds is ASCII, so it reads the same in any locale and in a job's output file. */
-final class TextPage implements Page {
+public final class TextPage implements Page {
     static final int WIDTH = 80;
 
     private static final int MOST_ROWS = 10;
@@ -26,7 +26,7 @@ final class TextPage implements Page {
     private final StringBuilder text = new StringBuilder();
     private final boolean colour;
 
-    TextPage(boolean colour) {
+    public TextPage(boolean colour) {
         this.colour = colour;
     }
 

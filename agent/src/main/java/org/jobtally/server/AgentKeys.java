@@ -3,6 +3,7 @@ package org.jobtally.server;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jobtally.collect.CollectorSettings;
+import org.jobtally.model.history.Grouping;
 import org.jobtally.scheduler.SchedulerJobs;
 import org.jobtally.server.metrics.MetricsKeys;
 import org.jobtally.store.archive.ArchiveSettings;
@@ -15,6 +16,7 @@ import org.jobtally.support.config.SiteKeys;
 public final class AgentKeys {
     public static final List<Key<?>> ALL = Stream.of(
                     SiteKeys.KEYS,
+                    List.<Key<?>>of(Grouping.KEY),
                     SchedulerJobs.KEYS,
                     CollectorSettings.KEYS,
                     StoreSettings.KEYS,

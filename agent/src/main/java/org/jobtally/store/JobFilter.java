@@ -30,7 +30,7 @@ public record JobFilter(
     }
 
     /** No regular expression: a user's pattern with many stars would keep the agent busy for years. */
-    private static boolean fits(String glob, String name) {
+    public static boolean fits(String glob, String name) {
         int[] pattern = glob.codePoints().toArray();
         int[] text = name.codePoints().toArray();
         int star = -1;

@@ -19,14 +19,26 @@ import org.jspecify.annotations.Nullable;
 public record Evidence(
         String id, List<NodeRecord> nodes, @Nullable Outcome outcome, boolean lacksNode, boolean hasUnreadable) {
 
-    /** The least request that holds the run, and the requests of its steps, on every node; null if it does not show. */
-    public @Nullable Long needBytes() {
-        return ranOutOfMemory() || doubt() != null
-                ? null
-                : nodes.stream()
-                        .map(MemoryAdvice::leastBytes)
-                        .max(Long::compare)
-                        .orElseThrow();
+    /**
+     * The least request on that node that holds the run and its steps' own requests; null if the run does not show it.
+     * After a kill for memory, the one that was too little.
+     */
+    public @Nullable Long needBytes(NodeRecord on) {
+        long requestBytes = MemoryAdvice.requestBytes(on);
+        if (ranOutOfMemory() && MemoryKills.advice(List.of(this), nodes).reason().kind() != Kind.STEP_OUT_OF_MEMORY) {
+            return Math.max(requestBytes, MemoryAdvice.peakBytes(on));
+        }
+        if (!ranOutOfMemory() && doubt() != null) {
+            return null;
+        }
+        double most = 0;
+        for (NodeRecord node : nodes) {
+            // Asked per CPU, a node with fewer CPUs gets that much less.
+            boolean scales = on.details().memPerCpuBytes() != null && MemoryAdvice.requestBytes(node) > 0;
+            double scale = scales ? (double) requestBytes / MemoryAdvice.requestBytes(node) : 1;
+            most = Math.max(most, scale * MemoryAdvice.leastBytes(node));
+        }
+        return Math.round(most);
     }
 
     /** As asked for, or else as given; null if neither is known. */

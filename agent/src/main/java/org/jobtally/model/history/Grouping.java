@@ -40,6 +40,8 @@ public record Grouping(List<Pattern> sitePatterns) {
 
     public enum Origin {
         SNAKEMAKE,
+        /** Named as Snakemake 7 names its jobs. */
+        SNAKEJOB,
         NEXTFLOW,
         CROMWELL,
         ARRAY,
@@ -56,8 +58,8 @@ public record Grouping(List<Pattern> sitePatterns) {
         for (Pattern pattern : sitePatterns) {
             group = orMatch(orMatch(group, pattern, name, Origin.NAME), pattern, comment, Origin.NAME);
         }
+        group = orMatch(group, RULE_NAME, name, Origin.SNAKEJOB);
         group = orMatch(group, RULE_COMMENT, comment, Origin.SNAKEMAKE);
-        group = orMatch(group, RULE_NAME, name, Origin.SNAKEMAKE);
         group = orMatch(group, PROCESS, name, Origin.NEXTFLOW);
         group = orMatch(group, CALL, name, Origin.CROMWELL);
         if (group != null) {
@@ -68,6 +70,12 @@ public record Grouping(List<Pattern> sitePatterns) {
         }
         String stem = COUNTER.matcher(name).replaceAll("").replaceFirst("^[-_.: ]+", "");
         return new Group(ANYTHING.matcher(stem).matches() ? name : stem, Origin.NAME);
+    }
+
+    /** What submitted the job, whatever its group is called. */
+    static Origin originOf(JobRow.Naming naming) {
+        Group group = BUILT_IN.of(naming.name(), naming.comment(), naming.arrayJobId());
+        return group == null ? Origin.NAME : group.origin();
     }
 
     private static @Nullable Group orMatch(@Nullable Group found, Pattern pattern, String text, Origin origin) {

@@ -43,7 +43,8 @@ public record JobRow(
     /**
      * Of the fullest node.
      *
-     * @param memoryNeedBytes the least request that holds the run; null unless the run shows it
+     * @param memoryNeedBytes the least request that holds the run; null unless the run shows it. After a kill for
+     *     memory, the one that was too little.
      * @param memoryPerCpuBytes set where the job asked that way
      */
     public record MemoryColumns(
@@ -85,6 +86,7 @@ public record JobRow(
                 .max(Comparator.comparingLong(
                         node -> Objects.requireNonNullElse(node.memory().peakBytes(), 0L)))
                 .orElseThrow();
+        Long needBytes = evidence.needBytes(fullest);
         Integer cpusPerTask = Evidence.cpusPerTask(fullest);
         return new JobRow(
                         job.identity(),
@@ -96,12 +98,12 @@ public record JobRow(
                                 details.account(),
                                 details.arrayJobId()),
                         job.lifetime(),
-                        null,
+                        details.get(Fact.TIME_LIMIT_SECONDS),
                         job.complete(),
                         new MemoryColumns(
                                 fullest.memory().requestedBytes(),
                                 fullest.memory().peakBytes(),
-                                evidence.needBytes(),
+                                needBytes,
                                 details.memPerCpuBytes()),
                         new CpuColumns(
                                 job.cpu().allocated(),
@@ -112,7 +114,7 @@ public record JobRow(
                                 cpusPerTask,
                                 job.advice().cpus() == null
                                                 || job.advice().cpus().perTask() == null
-                                        ? (evidence.needBytes() == null ? null : cpusPerTask)
+                                        ? (needBytes == null ? null : cpusPerTask)
                                         : job.advice().cpus().perTask()),
                         GpuColumns.NONE,
                         job.memory().wastedByteSeconds(),
