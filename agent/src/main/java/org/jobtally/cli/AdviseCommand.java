@@ -119,7 +119,9 @@ public final class AdviseCommand implements Callable<Integer> {
         History history = new History(256 * Sizes.MIB);
         try {
             read(grouping, row -> {
-                if (isNamed(row) && (submission == null || submission.group().equals(row.naming().group()))) {
+                if (isNamed(row)
+                        && (submission == null
+                                || submission.group().equals(row.naming().group()))) {
                     history.add(row);
                 }
             });
@@ -152,12 +154,18 @@ public final class AdviseCommand implements Callable<Integer> {
         }
         Path file = csv;
         if (file == null) {
-            //SOURCES
+            try {
+                JobFilter filter = new JobFilter(SourceOptions.uidOf(user), null, from);
+                sources.open().rows(filter, sources.viewer(), grouping, rows, Log::warn);
+            } catch (IOException e) {
+                throw CommandFailure.failed(String.valueOf(e.getMessage()));
+            }
             return;
         }
         try (InputStream in = file.toString().equals("-") ? System.in : Files.newInputStream(file)) {
             Consumer<JobRow> wanted = row -> {
-                Instant end = row.lifetime().start().plusMillis((long) (row.lifetime().elapsedSeconds() * 1000));
+                Instant end =
+                        row.lifetime().start().plusMillis((long) (row.lifetime().elapsedSeconds() * 1000));
                 if ((from == null || !end.isBefore(from)) && (user == null || user.equals(row.user()))) {
                     rows.accept(row);
                 }

@@ -11,7 +11,7 @@ import picocli.CommandLine.Model.OptionSpec;
 /** The entry point. It loads only the command that was named, since picocli's reflection dominates start-up. */
 public final class Main {
     private static final List<String> COMMANDS =
-            List.of("run", "report", "processes", "tasks", "waste", "agent", "doctor", "import");
+            List.of("run", "report", "processes", "tasks", "waste", "advise", "agent", "doctor", "import");
 
     private Main() {}
 

@@ -1,5 +1,6 @@
 package org.jobtally.cli;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import org.jobtally.store.archive.ArchiveSource;
 import org.jobtally.store.clickhouse.ClickHouseSettings;
 import org.jobtally.store.clickhouse.ClickHouseSource;
 import org.jobtally.store.local.StoreSource;
+import org.jobtally.support.Getent;
 import org.jobtally.support.Log;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.SiteKeys;
@@ -87,7 +89,16 @@ final class SourceOptions {
         return new Viewer(caller.uid(), seesAll);
     }
 
-    private Config config() {
+    /** The uid of the user with that name or number; the caller's for null. */
+    static long uidOf(@Nullable String user) throws IOException {
+        if (user == null || user.matches("\\d{1,10}")) {
+            return user == null ? Caller.self().uid() : Long.parseLong(user);
+        }
+        return Long.parseLong(Getent.field(List.of("getent", "passwd", "--"), user, 2)
+                .orElseThrow(() -> CommandFailure.usage("no user is called '" + user + "'")));
+    }
+
+    Config config() {
         if (config == null) {
             String hooksSocket = System.getenv("JOBTALLY_SOCKET");
             config = Config.site(configFile)

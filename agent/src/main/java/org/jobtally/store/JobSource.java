@@ -6,6 +6,8 @@ import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.model.TaskRow;
+import org.jobtally.model.history.Grouping;
+import org.jobtally.model.history.JobRow;
 import org.jobtally.model.merge.Findings;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,15 @@ public interface JobSource {
 
     /** Streams the ended records that the filter {@link JobFilter#matches}, a job's close together. */
     void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException;
+
+    /** One row for each job of {@link #scan}, in any order. */
+    default void rows(
+            JobFilter filter, Viewer viewer, Grouping grouping, Consumer<JobRow> rows, Consumer<String> problems)
+            throws IOException {
+        RowFold fold = new RowFold(grouping, rows, problems);
+        scan(filter, viewer, fold);
+        fold.finish();
+    }
 
     /** A fold over {@link #scan}, which a server may do itself by the same rules. */
     default WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {

@@ -25,7 +25,8 @@ public record Evidence(
      */
     public @Nullable Long needBytes(NodeRecord on) {
         long requestBytes = MemoryAdvice.requestBytes(on);
-        if (ranOutOfMemory() && MemoryKills.advice(List.of(this), nodes).reason().kind() != Kind.STEP_OUT_OF_MEMORY) {
+        if (ranOutOfMemory()
+                && MemoryKills.advice(List.of(this), nodes).reason().kind() != Kind.STEP_OUT_OF_MEMORY) {
             return Math.max(requestBytes, MemoryAdvice.peakBytes(on));
         }
         if (!ranOutOfMemory() && doubt() != null) {

@@ -50,13 +50,17 @@ public final class History {
             return;
         }
         String user = row.user() != null ? row.user() : Objects.toString(row.uid(), null);
-        List<PastRun> runs = groups.computeIfAbsent(new Owned(user, group), unused -> new Members(new Grouping.Group(group, Grouping.originOf(naming)), new ArrayList<>())).runs();
+        List<PastRun> runs = groups.computeIfAbsent(
+                        new Owned(user, group),
+                        unused -> new Members(new Grouping.Group(group, Grouping.originOf(naming)), new ArrayList<>()))
+                .runs();
         if (++rows > MAX_RUNS || groups.size() > MAX_GROUPS) {
             throw new IllegalArgumentException("there are over " + Amounts.count(MAX_RUNS, "run") + " or "
                     + Amounts.count(MAX_GROUPS, "group") + "; name some groups, or give --since");
         }
         ResourceRequest request = ResourceRequest.of(row);
-        ResourceRequest previous = runs.isEmpty() ? request : runs.get(runs.size() - 1).request();
+        ResourceRequest previous =
+                runs.isEmpty() ? request : runs.get(runs.size() - 1).request();
         runs.add(PastRun.of(row, request.equals(previous) ? previous : request));
     }
 
@@ -70,7 +74,7 @@ public final class History {
         return advice(null);
     }
 
-    /** @param request what the next run would ask for; null for what the latest ones did */
+    /** In place of that request; or, for null, of what the latest runs asked for. */
     public List<GroupAdvice> advice(@Nullable ResourceRequest request) {
         return groups.entrySet().stream()
                 .map(group -> advice(group.getKey().user(), group.getValue(), request))
@@ -118,7 +122,8 @@ public final class History {
         List<PastRun> whole =
                 runs.stream().filter(run -> run.result() == Result.WHOLE).toList();
         return new GroupAdvice(
-                user, members.group(),
+                user,
+                members.group(),
                 new GroupAdvice.RunCounts(
                         whole.size(),
                         count(runs, Result.PARTIAL),

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
 import org.jobtally.model.Identified;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobIdentity;
@@ -116,7 +117,10 @@ public record JobRow(
                                                 || job.advice().cpus().perTask() == null
                                         ? (needBytes == null ? null : cpusPerTask)
                                         : job.advice().cpus().perTask()),
-                        GpuColumns.NONE,
+                        new GpuColumns(
+                                job.usage().get(Figure.GPUS_ALLOCATED),
+                                job.usage().get(Figure.GPUS_USED),
+                                job.usage().get(Figure.GPU_BUSY_SECONDS)),
                         job.memory().wastedByteSeconds(),
                         job.commands().stream()
                                 .findFirst()

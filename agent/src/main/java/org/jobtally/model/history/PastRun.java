@@ -3,7 +3,6 @@ package org.jobtally.model.history;
 import java.util.Objects;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.State;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What sizing needs of a row, small enough to keep a million. A figure that is not known is 0.

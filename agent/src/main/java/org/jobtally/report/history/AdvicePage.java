@@ -26,7 +26,8 @@ public final class AdvicePage {
 
     private AdvicePage() {}
 
-    public static void writeJson(List<GroupAdvice> groups, int ungroupedRuns, @Nullable Backtest backtest, OutputStream out)
+    public static void writeJson(
+            List<GroupAdvice> groups, int ungroupedRuns, @Nullable Backtest backtest, OutputStream out)
             throws IOException {
         Map<String, Object> object = new LinkedHashMap<>();
         object.put("schema", SCHEMA);
@@ -77,7 +78,8 @@ public final class AdvicePage {
     public static String scriptLines(GroupAdvice advice) {
         List<String> options = GroupText.of(advice).options();
         StringBuilder lines = new StringBuilder();
-        lines.append(comment("#", advice.group().name() + ": " + Amounts.count(advice.runs().all(), "run") + ". " + spread(advice)));
+        lines.append(comment(
+                "#", advice.group().name() + ": " + Amounts.count(advice.runs().all(), "run") + ". " + spread(advice)));
         GroupText.warnings(advice).forEach(note -> lines.append(comment("#", note)));
         options.forEach(option -> lines.append("#SBATCH ").append(option).append('\n'));
         return lines + (options.isEmpty() ? "# No line to change.\n" : "");
@@ -119,7 +121,8 @@ public final class AdvicePage {
     private static String range(GroupAdvice.Range range, long asked, DoubleFunction<String> words) {
         String least = words.apply(range.least());
         String most = words.apply(range.most());
-        return (least.equals(most) ? "" : least + " to ") + most
+        return (least.equals(most) ? "" : least + " to ")
+                + most
                 + (asked > 0 ? " of " + words.apply((double) asked) : "");
     }
 }

@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.ToLongFunction;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jobtally.model.history.ResourceRequest;
 import org.jobtally.support.Sizes;
@@ -24,7 +24,8 @@ public record BatchOptions(Map<String, String> byName) {
         script.lines()
                 .takeWhile(line -> line.isBlank() || line.strip().startsWith("#"))
                 .filter(line -> line.startsWith("#SBATCH"))
-                .flatMap(line -> WORD.matcher(line.substring("#SBATCH".length())).results())
+                .flatMap(
+                        line -> WORD.matcher(line.substring("#SBATCH".length())).results())
                 .filter(word -> !word.group().startsWith("#"))
                 .forEach(word -> words.add(QUOTED.matcher(word.group()).replaceAll("$1$2")));
         Map<String, String> byName = new HashMap<>();
@@ -50,7 +51,7 @@ public record BatchOptions(Map<String, String> byName) {
         return new ResourceRequest(
                 perCpuBytes > 0 ? perCpuBytes * Math.max(1, cpus) : number("mem", Sizes::parse),
                 perCpuBytes,
-                number("time", SlurmTime::parse),
+                number("time", time -> Objects.requireNonNullElse(SlurmTime.parse(time), 0L)),
                 cpus,
                 0);
     }
@@ -61,7 +62,9 @@ public record BatchOptions(Map<String, String> byName) {
             return value == null ? 0 : parse.applyAsLong(value);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
-                    "--" + name + ": " + (e instanceof NumberFormatException ? "'" + value + "' is not a count" : e.getMessage()), e);
+                    "--" + name + ": "
+                            + (e instanceof NumberFormatException ? "'" + value + "' is not a count" : e.getMessage()),
+                    e);
         }
     }
 }

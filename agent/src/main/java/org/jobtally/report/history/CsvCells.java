@@ -61,7 +61,9 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
                         text("user")),
                 new JobRow.Naming(id, name, group, text("comment"), null, text("array_job_id")),
                 new Lifetime(
-                        word("state").equals("running") || word("outcome").equals("running") ? State.RUNNING : State.ENDED,
+                        word("state").equals("running") || word("outcome").equals("running")
+                                ? State.RUNNING
+                                : State.ENDED,
                         outcome,
                         null,
                         start(),
@@ -101,7 +103,9 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
 
     private @Nullable String text(String column) {
         String cell = cell(column);
-        return cell.isEmpty() ? null : cell.charAt(0) == '\'' ? FORMULA_GUARD.matcher(cell).replaceFirst("") : cell;
+        return cell.isEmpty()
+                ? null
+                : cell.charAt(0) == '\'' ? FORMULA_GUARD.matcher(cell).replaceFirst("") : cell;
     }
 
     /** In lower case; empty for any way to write "unknown". */
@@ -125,7 +129,9 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
                     ? null
                     : Outcome.valueOf(word.toUpperCase(Locale.ROOT).replace(' ', '_'));
         } catch (IllegalArgumentException e) {
-            throw refusal("outcome", "is not one of " + List.of(Outcome.values()).toString().toLowerCase(Locale.ROOT));
+            throw refusal(
+                    "outcome",
+                    "is not one of " + List.of(Outcome.values()).toString().toLowerCase(Locale.ROOT));
         }
     }
 
@@ -136,7 +142,9 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
             if (time.matches()) {
                 int[] parts = new int[6];
                 Arrays.setAll(parts, i -> time.group(i + 1) == null ? 0 : Integer.parseInt(time.group(i + 1)));
-                double fraction = time.group(7) == null ? 0 : Double.parseDouble(time.group(7).replace(',', '.'));
+                double fraction = time.group(7) == null
+                        ? 0
+                        : Double.parseDouble(time.group(7).replace(',', '.'));
                 return LocalDateTime.of(parts[0], parts[1], parts[2], parts[3], parts[4], parts[5])
                         .toInstant(time.group(8) == null ? ZoneOffset.UTC : ZoneOffset.of(time.group(8)))
                         .plusNanos(Math.round(fraction * 1e9));

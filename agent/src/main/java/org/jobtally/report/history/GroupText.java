@@ -24,18 +24,22 @@ public record GroupText(
         Changes changes,
         List<String> options,
         List<String> notes,
-        GroupAdvice.@Nullable Range memoryNeedBytes,
-        GroupAdvice.@Nullable Range elapsedSeconds,
+        GroupAdvice.@Nullable Range memorySpreadBytes,
+        GroupAdvice.@Nullable Range elapsedSpreadSeconds,
         double atStakeByteSeconds) {
 
     /** Each is null where the request should stay. */
     public record Changes(
-            @Nullable String mem, @Nullable String memPerCpu, @Nullable String time, @Nullable Integer cpus)
-            implements Json.Inline {
+            @Nullable String mem,
+            @Nullable String memPerCpu,
+            @Nullable String time,
+            @Nullable Integer cpus) implements Json.Inline {
         public static Changes of(ResourceRequest asked, ResourceRequest next) {
             boolean perCpu = next.perCpuBytes() != asked.perCpuBytes();
             return new Changes(
-                    perCpu || (next.perCpuBytes() == 0 && next.bytes() != asked.bytes()) ? AdviceText.size(next.bytes()) : null,
+                    perCpu || (next.perCpuBytes() == 0 && next.bytes() != asked.bytes())
+                            ? AdviceText.size(next.bytes())
+                            : null,
                     perCpu ? AdviceText.size(next.perCpuBytes()) : null,
                     next.seconds() == asked.seconds() ? null : SlurmTime.format(next.seconds()),
                     next.cpus() == asked.cpus() ? null : Integer.valueOf(next.cpus()));
@@ -102,7 +106,8 @@ public record GroupText(
                     });
         }
         if (runs.outOfMemory() > 0 && !advice.caveats().contains(Caveat.OPEN_MEMORY_KILL)) {
-            notes.add(Amounts.count(runs.outOfMemory(), "run") + " ran out of memory, below what others completed with.");
+            notes.add(
+                    Amounts.count(runs.outOfMemory(), "run") + " ran out of memory, below what others completed with.");
         }
         if (runs.partial() > 0) {
             notes.add(Amounts.count(runs.partial(), "failed or incomplete run") + " can only raise the advice.");

@@ -49,7 +49,11 @@ public final class JobsCsv {
                         && !cells.stream().allMatch(String::isBlank)
                         && !cells.equals(header.record().getFields())) {
                     line = record.getStartingLineNumber();
-                    JobRow row = new CsvCells(header.columns(), cells, header.separator(), header.record().getFieldCount())
+                    JobRow row = new CsvCells(
+                                    header.columns(),
+                                    cells,
+                                    header.separator(),
+                                    header.record().getFieldCount())
                             .row(line, grouping);
                     if (!garbled && String.valueOf(row.naming().group()).contains("\ufffd")) {
                         garbled = true;
@@ -65,7 +69,8 @@ public final class JobsCsv {
         } catch (UncheckedIOException e) {
             throw e.getCause();
         }
-        if (!header.columns().containsKey("cpus_per_task_needed") && header.columns().containsKey("cpu_seconds")) {
+        if (!header.columns().containsKey("cpus_per_task_needed")
+                && header.columns().containsKey("cpu_seconds")) {
             warnings.accept("with no column cpus_per_task_needed, CPUs are advised for one task, from its mean use");
         }
     }
@@ -98,7 +103,10 @@ public final class JobsCsv {
     private static Map<String, Integer> columns(CsvRecord record) {
         Map<String, Integer> columns = new HashMap<>();
         for (int i = 0; i < record.getFieldCount(); i++) {
-            String name = record.getField(i).toLowerCase(Locale.ROOT).replaceAll("[\\h\"-]+", " ").strip();
+            String name = record.getField(i)
+                    .toLowerCase(Locale.ROOT)
+                    .replaceAll("[\\h\"-]+", " ")
+                    .strip();
             columns.putIfAbsent(name.replace(' ', '_'), i);
         }
         return columns;

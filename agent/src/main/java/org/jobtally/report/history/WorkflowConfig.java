@@ -3,7 +3,6 @@ package org.jobtally.report.history;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jobtally.model.history.GroupAdvice;
@@ -29,7 +28,8 @@ public final class WorkflowConfig {
     public static String snakemake(List<GroupAdvice> all, boolean version7) {
         List<GroupAdvice> rules =
                 chosen(all, Set.of(Origin.SNAKEMAKE, Origin.SNAKEJOB), name -> name.matches(RULE), "Snakemake rule");
-        boolean asList = version7 || rules.stream().anyMatch(rule -> rule.group().origin() == Origin.SNAKEJOB);
+        boolean asList =
+                version7 || rules.stream().anyMatch(rule -> rule.group().origin() == Origin.SNAKEJOB);
         StringBuilder resources = new StringBuilder();
         StringBuilder threads = new StringBuilder();
         for (GroupAdvice rule : rules) {
@@ -70,7 +70,8 @@ public final class WorkflowConfig {
             if (next.seconds() > 0) {
                 text.append("        time = { " + minutes(next) + ".min * task.attempt }\n");
             }
-            text.append(setsCpus(next) ? "        cpus = " + next.cpus() + "\n" : "").append("    }\n");
+            text.append(setsCpus(next) ? "        cpus = " + next.cpus() + "\n" : "")
+                    .append("    }\n");
         }
         return text + "}\n";
     }
@@ -87,7 +88,7 @@ public final class WorkflowConfig {
                         || !advice.next().equals(advice.asked()))
                 .toList();
         if (groups.isEmpty()) {
-            throw new IllegalArgumentException("no " + what + " has enough runs for advice: it takes 3 that completed");
+            throw new IllegalArgumentException("found no " + what + " with the 3 completed runs that advice takes");
         }
         if (groups.stream().map(GroupAdvice::user).distinct().count() > 1) {
             throw new IllegalArgumentException("these jobs are of several users; choose one with --user");
@@ -96,7 +97,10 @@ public final class WorkflowConfig {
     }
 
     private static String summary(String mark, GroupAdvice advice) {
-        return AdvicePage.comment(mark, advice.group().name() + ": " + Amounts.count(advice.runs().all(), "run"))
+        return AdvicePage.comment(
+                        mark,
+                        advice.group().name() + ": "
+                                + Amounts.count(advice.runs().all(), "run"))
                 + GroupText.warnings(advice).stream()
                         .map(note -> AdvicePage.comment(mark, note))
                         .collect(Collectors.joining());
