@@ -185,6 +185,9 @@ public final class AdviseCommand implements Callable<Integer> {
             if (group == null) {
                 throw new IllegalArgumentException("any job may be called '" + name + "'; give it a --job-name");
             }
+            if (options.byName().containsKey("mem-per-gpu")) {
+                Log.warn("Slurm takes --mem only in place of --mem-per-gpu");
+            }
             return new Submission(group.name(), options.request());
         } catch (IOException | IllegalArgumentException e) {
             throw unreadable(script, e);

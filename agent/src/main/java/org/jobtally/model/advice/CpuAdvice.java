@@ -60,6 +60,11 @@ public record CpuAdvice(@Nullable Integer perTask, Reason reason) {
                 : new CpuAdvice(wanted, new Reason(Kind.BUSIEST_STRETCH, busiest, where));
     }
 
+    /** Whether the run showed how many it needs. */
+    public boolean isMeasured() {
+        return perTask != null || reason.kind() == Kind.KEEP_CPUS || reason.kind() == Kind.KEEP_CPUS_OF_TASKS;
+    }
+
     static int tasks(NodeRecord node) {
         return Math.max(1, Objects.requireNonNullElse(node.details().tasks(), 1));
     }

@@ -11,6 +11,7 @@ import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobIdentity;
 import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.model.advice.CpuAdvice;
 import org.jobtally.model.advice.Evidence;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.model.merge.Merge;
@@ -88,7 +89,10 @@ public record JobRow(
                         node -> Objects.requireNonNullElse(node.memory().peakBytes(), 0L)))
                 .orElseThrow();
         Long needBytes = evidence.needBytes(fullest);
-        Integer cpusPerTask = Evidence.cpusPerTask(fullest);
+        CpuAdvice cpus = job.advice().cpus();
+        boolean showsCpus = cpus != null && cpus.isMeasured();
+        Integer cpusPerTask = showsCpus ? Evidence.cpusPerTask(fullest) : details.cpusPerTask();
+        Integer cpusNeeded = cpus != null && cpus.perTask() != null ? cpus.perTask() : showsCpus ? cpusPerTask : null;
         return new JobRow(
                         job.identity(),
                         new Naming(
@@ -113,10 +117,7 @@ public record JobRow(
                                 job.nodesExpected(),
                                 fullest.details().tasks(),
                                 cpusPerTask,
-                                job.advice().cpus() == null
-                                                || job.advice().cpus().perTask() == null
-                                        ? (needBytes == null ? null : cpusPerTask)
-                                        : job.advice().cpus().perTask()),
+                                cpusNeeded),
                         new GpuColumns(
                                 job.usage().get(Figure.GPUS_ALLOCATED),
                                 job.usage().get(Figure.GPUS_USED),

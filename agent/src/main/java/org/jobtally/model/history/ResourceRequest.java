@@ -12,12 +12,16 @@ import java.util.Objects;
  */
 public record ResourceRequest(long bytes, long perCpuBytes, long seconds, int cpus, int tasks) {
     static ResourceRequest of(JobRow row) {
+        long bytes = Objects.requireNonNullElse(row.memory().memoryRequestedBytes(), 0L);
+        long perCpuBytes = Objects.requireNonNullElse(row.memory().memoryPerCpuBytes(), 0L);
+        int cpus = Objects.requireNonNullElse(row.cpu().cpusPerTask(), 0);
+        int slots = perCpuBytes == 0 ? 0 : (int) Math.min(1 << 24, bytes / perCpuBytes / Math.max(1, cpus));
         return new ResourceRequest(
-                Objects.requireNonNullElse(row.memory().memoryRequestedBytes(), 0L),
-                Objects.requireNonNullElse(row.memory().memoryPerCpuBytes(), 0L),
+                bytes,
+                perCpuBytes,
                 Objects.requireNonNullElse(row.timeLimitSeconds(), 0L),
-                Objects.requireNonNullElse(row.cpu().cpusPerTask(), 0),
-                Objects.requireNonNullElse(row.cpu().tasks(), 0));
+                cpus,
+                Objects.requireNonNullElse(row.cpu().tasks(), slots));
     }
 
     /** Without the parts in which the other differs. */

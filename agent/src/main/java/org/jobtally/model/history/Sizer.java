@@ -67,9 +67,10 @@ public final class Sizer {
             long bytes = bytes(memory, asked.bytes());
             return new ResourceRequest(bytes, 0, nextSeconds, nextCpus, asked.tasks());
         }
-        int askedCpus = Math.max(1, asked.cpus());
-        long taskBytes = bytes(taskMemory, asked.perCpuBytes() * askedCpus);
-        int divisor = Math.max(1, nextCpus);
+        // Slurm charges for a whole core's CPUs, which may be more than were asked for.
+        long charged = Math.max(Math.max(1, asked.cpus()), asked.bytes() / asked.perCpuBytes() / tasks(asked));
+        long taskBytes = bytes(taskMemory, asked.perCpuBytes() * charged);
+        long divisor = nextCpus == asked.cpus() ? charged : nextCpus;
         long perCpuBytes = taskBytes == asked.perCpuBytes() * divisor
                 ? asked.perCpuBytes()
                 : roundUp((double) taskBytes / divisor);

@@ -10,6 +10,8 @@ import java.util.function.DoubleFunction;
 import org.jobtally.model.history.Backtest;
 import org.jobtally.model.history.GroupAdvice;
 import org.jobtally.model.history.GroupAdvice.Caveat;
+import org.jobtally.model.history.ResourceRequest;
+import org.jobtally.model.history.Sizer;
 import org.jobtally.report.Page;
 import org.jobtally.report.Page.Tone;
 import org.jobtally.support.Amounts;
@@ -23,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class AdvicePage {
     private static final int SCHEMA = 1;
     private static final int MOST_NAMED_GROUPS = 10;
+    private static final int FAR_MEMORY = 2;
+    private static final int FAR_TIME = 4;
 
     private AdvicePage() {}
 
@@ -83,6 +87,21 @@ public final class AdvicePage {
         GroupText.warnings(advice).forEach(note -> lines.append(comment("#", note)));
         options.forEach(option -> lines.append("#SBATCH ").append(option).append('\n'));
         return lines + (options.isEmpty() ? "# No line to change.\n" : "");
+    }
+
+    /** One line if the request is far above the group's history, and else nothing. */
+    public static String hint(String group, Sizer sizer, ResourceRequest asked) {
+        ResourceRequest next = sizer.next(asked);
+        boolean far = asked.bytes() >= Math.max(FAR_MEMORY * next.bytes(), next.bytes() + Sizes.GIB)
+                || asked.seconds() >= Math.max(FAR_TIME * next.seconds(), next.seconds() + 3600);
+        return !far
+                ? ""
+                : comment(
+                        "jobtally:",
+                        "this asks for far more than " + Amounts.count(sizer.runs(), "run") + " of " + group
+                                + " needed. Next time: "
+                                + String.join(
+                                        " ", GroupText.Changes.of(asked, next).options()));
     }
 
     public static void write(Page page, Backtest backtest) {

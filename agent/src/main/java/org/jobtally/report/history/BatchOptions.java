@@ -47,9 +47,9 @@ public record BatchOptions(Map<String, String> byName) {
     /** Throws {@link IllegalArgumentException} for a value that Slurm would not take. */
     public ResourceRequest request() {
         long perCpuBytes = number("mem-per-cpu", Sizes::parse);
-        int cpus = (int) number("cpus-per-task", Integer::parseInt);
+        int cpus = (int) Math.max(1, number("cpus-per-task", Integer::parseInt));
         return new ResourceRequest(
-                perCpuBytes > 0 ? perCpuBytes * Math.max(1, cpus) : number("mem", Sizes::parse),
+                perCpuBytes > 0 ? perCpuBytes * cpus : number("mem", Sizes::parse),
                 perCpuBytes,
                 number("time", time -> Objects.requireNonNullElse(SlurmTime.parse(time), 0L)),
                 cpus,
