@@ -49,9 +49,15 @@ class AdviseIT {
 
     @Test
     void aScriptGetsTheLinesThatItShouldChange() throws IOException {
-        String text =
-                "#!/bin/sh\r\n\r\n#SBATCH -c2 -J \"my align 7\" --mem 16G # was --mem=1200M\r\n##SBATCH -J off\r\n"
-                        + "#SBATCH --time=2:00:00\r\nbwa\r\n#SBATCH --mem=1200M\r\n";
+        String text = """
+                #!/bin/sh
+
+                #SBATCH -c2 -J "my align 7" --mem 16G # was --mem=1200M
+                ##SBATCH -J off
+                #SBATCH --time=2:00:00
+                bwa
+                #SBATCH --mem=1200M
+                """.replace("\n", "\r\n");
         Path script = Files.writeString(directory.resolve("job.sh"), text);
         assertThat(advise(Stream.of("my align 1,", "off,"), "--script", script)
                         .ok()

@@ -80,7 +80,7 @@ public final class Sizer {
     private long bytes(Spread spread, long asked) {
         double bytes = spread.size((double) asked, 1, SLACK_BYTES);
         // The floor is no reason to ask for more than has sufficed.
-        double floored = Math.max(bytes, asked >= bytes ? Math.min(asked, floorBytes) : floorBytes);
+        double floored = Math.max(bytes, (double) (asked >= bytes ? Math.min(asked, floorBytes) : floorBytes));
         if (bytes == 0 || stays(asked, floored, FITTING_MEMORY)) {
             return asked;
         }
