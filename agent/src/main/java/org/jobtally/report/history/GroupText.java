@@ -12,7 +12,7 @@ import org.jobtally.support.SlurmTime;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A group's advice in words and in Slurm's options: one of {@code groups} in JSON.
+ * A group's advice in words and in Slurm's options, as JSON has it.
  *
  * @param runs those that show their whole need
  */
