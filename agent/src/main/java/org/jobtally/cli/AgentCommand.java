@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jobtally.kernel.events.Refusal;
+import org.jobtally.model.advice.MemoryFloor;
 import org.jobtally.server.Agent;
 import org.jobtally.server.AgentSettings;
 import org.jobtally.support.config.Config;
@@ -90,6 +91,7 @@ public final class AgentCommand implements Callable<Integer> {
                 .with(SiteKeys.CLUSTER, cluster)
                 .with(SiteKeys.COLLECT, noCollect ? Boolean.FALSE : null);
         AgentSettings settings = AgentSettings.from(config);
+        MemoryFloor.configure(config);
         if (checkOnly) {
             System.out.println(config.file().map(Path::toString).orElse("the default config") + " is good");
             return 0;

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import org.jobtally.cli.run.Inheritance;
 import org.jobtally.cli.run.JobRun;
+import org.jobtally.model.advice.MemoryFloor;
 import org.jobtally.report.Format;
 import org.jobtally.report.Terminal;
 import org.jobtally.server.runs.RunRequest;
@@ -73,6 +74,7 @@ final class RunCommand implements Callable<Integer> {
         Config config = Config.site(null)
                 .with(SiteKeys.SOCKET, "".equals(inherited) ? null : inherited)
                 .with(SiteKeys.SOCKET, socket);
+        MemoryFloor.configure(config);
         try {
             Inheritance given = Inheritance.ofThisProcess();
             return new JobRun(

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jobtally.cli.client.AgentSource;
+import org.jobtally.model.advice.MemoryFloor;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Sources;
 import org.jobtally.store.Viewer;
@@ -107,6 +108,7 @@ final class SourceOptions {
                     .with(SiteKeys.STATE_DIR, stateDir)
                     .with(SiteKeys.ARCHIVE_DIR, archiveDir)
                     .with(SiteKeys.CLICKHOUSE_URL, clickHouseUrl);
+            MemoryFloor.configure(config);
         }
         return config;
     }

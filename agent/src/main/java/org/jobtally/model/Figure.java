@@ -132,6 +132,16 @@ public final class Figure<T> {
             figure("gpu.energy_joules", JOULES, SUM, NODE).means("What its GPUs drew, busy or idle.");
     public static final Figure<Double> CPU_ENERGY_JOULES = figure("cpu.energy_joules", JOULES, SUM_OF_INCREMENTS, NODE)
             .means("An estimate, once the job has ended: the CPU packages' energy, shared out by CPU time.");
+    public static final Figure<Long> REUSED_FILE_BYTES = figure("memory.reused_file_bytes", BYTES, SUM_OF_PEAKS, NODE)
+            .means("File data that the job read more than once, which advice leaves room for beside the peak.");
+    public static final Figure<Long> LIMIT_BYTES = figure("memory.limit_bytes", BYTES, SUM_OF_PEAKS, NODE)
+            .means("The limit that the kernel held it to: its cgroup's, or one above.");
+    public static final Figure<Long> REFAULT_BYTES = figure("memory.refault_bytes", BYTES, SUM_OF_INCREMENTS, NODE)
+            .means("File data that its limit pushed out of the cache, and that it read from storage again.");
+    public static final Figure<Boolean> STARVED = figure("memory.starved", FLAG, LARGEST, NODE, STEP)
+            .means("Whether it read so much again that its limit slowed it.");
+    public static final Figure<Long> LAZY_FREE_BYTES = figure("memory.lazy_free_bytes", BYTES, SUM_OF_PEAKS, NODE, STEP)
+            .means("The most given back with `MADV_FREE`, which RSS still counts and the peak does not.");
 
     /** In the table's order. */
     public static final List<Figure<?>> ALL = List.copyOf(TABLE);

@@ -49,6 +49,15 @@ public record MemoryUse(Usage usage) {
         return usage.get(Figure.IDLE_BYTE_SECONDS);
     }
 
+    public @Nullable Long reusedFileBytes() {
+        return usage.get(Figure.REUSED_FILE_BYTES);
+    }
+
+    /** False also where it is not known. */
+    public boolean starved() {
+        return Objects.equals(usage.get(Figure.STARVED), true);
+    }
+
     public boolean peakFinal() {
         return Objects.equals(usage.get(Figure.PEAK_FINAL), true);
     }

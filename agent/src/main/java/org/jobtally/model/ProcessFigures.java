@@ -48,6 +48,10 @@ public final class ProcessFigures {
     public long majorFaults;
     public long minorFaults;
     public long contextSwitches;
+    /** What its calls read and wrote, pipes and cached files included. Known once it has exited, and not stored. */
+    public long readCallBytes;
+
+    public long writeCallBytes;
 
     public long cpuNanos() {
         return userNanos + systemNanos;

@@ -38,6 +38,8 @@ public final class TaskstatsRecord {
     private static final int COREMEM = 184;
     private static final int HIWATER_RSS = 200;
     private static final int HIWATER_VM = 208;
+    private static final int READ_CHAR = 216;
+    private static final int WRITE_CHAR = 224;
     private static final int READ_BYTES = 248;
     private static final int WRITE_BYTES = 256;
     private static final int NVCSW = 272;
@@ -82,6 +84,8 @@ public final class TaskstatsRecord {
     private long tickMicros;
     private long peakRssKib;
     private long peakVmKib;
+    private long readCallBytes;
+    private long writeCallBytes;
     private long readBytes;
     private long writeBytes;
     private long majorFaults;
@@ -144,6 +148,8 @@ public final class TaskstatsRecord {
         exeInode = grouped ? bytes.getLong(group + AC_EXE_INODE) : 0;
         peakRssKib = bytes.getLong(thread + HIWATER_RSS);
         peakVmKib = bytes.getLong(thread + HIWATER_VM);
+        readCallBytes = bytes.getLong(thread + READ_CHAR);
+        writeCallBytes = bytes.getLong(thread + WRITE_CHAR);
         readBytes = bytes.getLong(thread + READ_BYTES);
         writeBytes = bytes.getLong(thread + WRITE_BYTES);
         minorFaults = bytes.getLong(thread + AC_MINFLT);
@@ -163,7 +169,7 @@ public final class TaskstatsRecord {
         long scaled = elapsedMicros | groupElapsedMicros | peakRssKib | peakVmKib | userMicros | systemMicros;
         long counts = readBytes | writeBytes | minorFaults | majorFaults | voluntary | involuntary | exactNanos;
         return (scaled >>> MAX_SCALED_BITS) == 0
-                && (counts >>> MAX_COUNT_BITS) == 0
+                && ((counts | readCallBytes | writeCallBytes) >>> MAX_COUNT_BITS) == 0
                 && pid > 0
                 && tgid >= 0
                 && ppid >= 0;
@@ -312,6 +318,16 @@ public final class TaskstatsRecord {
     /** Bytes dirtied for storage, rounded down to KiB. */
     public long writeBytes() {
         return writeBytes;
+    }
+
+    /** What {@code read} and its kin returned ({@code rchar}), from storage, the cache, pipes or sockets. */
+    public long readCallBytes() {
+        return readCallBytes;
+    }
+
+    /** What was passed to {@code write} and its kin ({@code wchar}). */
+    public long writeCallBytes() {
+        return writeCallBytes;
     }
 
     public long majorFaults() {

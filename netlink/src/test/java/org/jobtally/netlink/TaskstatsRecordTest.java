@@ -40,6 +40,7 @@ class TaskstatsRecordTest {
         assertThat(record.systemNanos()).isEqualTo(4_100_000);
         assertThat(record.peakRssBytes()).isEqualTo(800L << 20);
         assertThat(record.peakVmBytes()).isEqualTo(5L << 30);
+        assertThat(List.of(record.readCallBytes(), record.writeCallBytes())).containsExactly(1024L, 2048L);
         assertThat(List.of(record.readBytes(), record.writeBytes())).containsExactly(4096L, 8192L);
         assertThat(List.of(record.majorFaults(), record.minorFaults())).containsExactly(3L, 204_800L);
         assertThat(record.contextSwitches()).isEqualTo(18);
@@ -237,6 +238,8 @@ class TaskstatsRecordTest {
         thread.systemMicros = 4000;
         thread.peakRssKib = 800 << 10;
         thread.peakVmKib = 5 << 20;
+        thread.readCallBytes = 1024;
+        thread.writeCallBytes = 2048;
         thread.readBytes = 4096;
         thread.writeBytes = 8192;
         thread.majorFaults = 3;

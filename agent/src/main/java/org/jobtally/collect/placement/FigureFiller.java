@@ -36,6 +36,8 @@ final class FigureFiller {
         figures.exited = true;
         figures.waitStatus = threads.waitStatus;
         figures.hasActivity = true;
+        figures.readCallBytes = threads.readCallBytes;
+        figures.writeCallBytes = threads.writeCallBytes;
         figures.readBytes = threads.readBytes;
         figures.writeBytes = threads.writeBytes;
         figures.majorFaults = threads.majorFaults;

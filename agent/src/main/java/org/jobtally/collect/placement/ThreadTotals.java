@@ -25,6 +25,8 @@ final class ThreadTotals {
     long peakRssBytes;
     long peakVmBytes;
     double meanRssBytes;
+    long readCallBytes;
+    long writeCallBytes;
     long readBytes;
     long writeBytes;
     long majorFaults;
@@ -45,6 +47,8 @@ final class ThreadTotals {
         reportedCpuNanos = 0;
         peakRssBytes = 0;
         peakVmBytes = 0;
+        readCallBytes = 0;
+        writeCallBytes = 0;
         readBytes = 0;
         writeBytes = 0;
         majorFaults = 0;
@@ -75,6 +79,8 @@ final class ThreadTotals {
         peakRssBytes = record.peakRssBytes();
         peakVmBytes = record.peakVmBytes();
         meanRssBytes = record.meanRssBytes();
+        readCallBytes = record.readCallBytes();
+        writeCallBytes = record.writeCallBytes();
         readBytes = record.readBytes();
         writeBytes = record.writeBytes();
         majorFaults = record.majorFaults();
@@ -112,6 +118,8 @@ final class ThreadTotals {
         reportedCpuNanos += other.reportedCpuNanos;
         peakRssBytes = Math.max(peakRssBytes, other.peakRssBytes);
         peakVmBytes = Math.max(peakVmBytes, other.peakVmBytes);
+        readCallBytes += other.readCallBytes;
+        writeCallBytes += other.writeCallBytes;
         readBytes += other.readBytes;
         writeBytes += other.writeBytes;
         majorFaults += other.majorFaults;

@@ -29,8 +29,6 @@ public record MemoryAdvice(
     static final double MARGIN = 1.2;
 
     private static final double FITTING_SHARE = 0.7;
-    /** A margin of a fifth is too thin for a tiny job, whose shell and scheduler's helpers vary by more. */
-    private static final long LEAST_BYTES = 64 * Sizes.MIB;
     /** A job that fitted is not told to ask for more than this many times as much, just to fit other placements. */
     private static final double MOST_RAISE = 2;
 
@@ -119,7 +117,7 @@ public record MemoryAdvice(
         if (most.share() >= FITTING_SHARE) {
             return most.ifKept().of(most.share());
         }
-        return nodes.stream().allMatch(node -> requestBytes(node) <= floorBytes(node))
+        return nodes.stream().allMatch(node -> MARGIN * FITTING_SHARE * requestBytes(node) <= floorBytes(node))
                 ? Kind.KEEP_FLOOR.reason()
                 : null;
     }
@@ -130,7 +128,8 @@ public record MemoryAdvice(
      */
     private static Need need(NodeRecord node) {
         long peakBytes = peakBytes(node);
-        Need need = new Need(node, (double) peakBytes, Kind.PEAK.of((double) peakBytes), Kind.KEEP_FOR_PEAK);
+        Need need = new Need(
+                node, (double) ReusedFiles.withPeakBytes(node), Kind.PEAK.of((double) peakBytes), Kind.KEEP_FOR_PEAK);
         if (cpusCharged(node) == 0) {
             return need;
         }
@@ -166,7 +165,7 @@ public record MemoryAdvice(
         Map<Long, Long> changes = new TreeMap<>();
         for (NodeRecord node : nodes) {
             for (StepUse step : Steps.withOwnRequest(node)) {
-                long bytes = roundUp(Math.max(LEAST_BYTES, MARGIN * Steps.neededBytes(node, step)));
+                long bytes = roundUp(Math.max((double) MemoryFloor.bytes(), MARGIN * Steps.neededBytes(node, step)));
                 changes.merge(Steps.limitBytes(step), bytes, Math::max);
             }
         }
@@ -210,12 +209,12 @@ public record MemoryAdvice(
                 .toList();
     }
 
-    /** A size to type: two significant digits. */
+    /** A size to type: two significant digits, or the floor as the site gave it. */
     static long roundUp(double bytes) {
         long unit = bytes > WHOLE_GIB_FROM_BYTES ? Sizes.GIB : Sizes.MIB;
         long units = Math.max(1, (long) Math.ceil(Math.min(bytes, 0x1p62) / unit));
         long step = 1;
-        while (units > 100 * step) {
+        while (units > 100 * step && (long) bytes != MemoryFloor.bytes()) {
             step *= 10;
         }
         return (units + step - 1) / step * step * unit;
@@ -236,7 +235,7 @@ public record MemoryAdvice(
     }
 
     private static double floorBytes(NodeRecord node) {
-        return (double) LEAST_BYTES * (cpusCharged(node) > 0 ? CpuAdvice.tasks(node) : 1);
+        return (double) MemoryFloor.bytes() * (cpusCharged(node) > 0 ? CpuAdvice.tasks(node) : 1);
     }
 
     private static double highest(List<NodeRecord> nodes, ToDoubleFunction<NodeRecord> figure) {

@@ -28,9 +28,21 @@ public final class SiteKeys {
             Key.optionalText("admin_group", "A group, by name or number, whose members see every user's jobs.");
     public static final Key<Boolean> COLLECT =
             Key.flag("collect", true, "False on a login node: the agent accounts no jobs and only answers queries.");
+    public static final Key<Long> MEMORY_FLOOR =
+            Key.size("advice.memory_floor", "256M", "The least memory that any advice asks for.");
 
     public static final List<Key<?>> KEYS = List.of(
-            STATE_DIR, SOCKET, LISTEN, CGROUP_ROOT, ARCHIVE_DIR, CLICKHOUSE_URL, NODE, CLUSTER, ADMIN_GROUP, COLLECT);
+            STATE_DIR,
+            SOCKET,
+            LISTEN,
+            CGROUP_ROOT,
+            ARCHIVE_DIR,
+            CLICKHOUSE_URL,
+            NODE,
+            CLUSTER,
+            ADMIN_GROUP,
+            COLLECT,
+            MEMORY_FLOOR);
 
     private SiteKeys() {}
 

@@ -55,7 +55,7 @@ class AdvisorTest {
 
     @Test
     void aTinyJobGetsTheFloorAndAJobWithNoRequestStillGetsAdvice() {
-        assertThat(advice(holding(2 * MIB)).mem()).isEqualTo("64M");
+        assertThat(advice(holding(2 * MIB)).mem()).isEqualTo("256M");
         assertThat(advice(holding(2 * MIB).requests(50 * MIB)).mem()).isNull();
         assertThat(advice(holding(20 * GIB).requests(null)).mem()).isEqualTo("24G");
     }

@@ -85,8 +85,8 @@ class StepAdviceTest {
         SampleJob together =
                 job(2000, 200, 215).step("0", 0, 30, used(200, 1000)).step("1", 1, 30, used(10, 1000));
         AdviceText advice = advice(together);
-        assertThat(advice.steps()).containsExactly(new StepText(List.of("0", "1"), 1000 * MIB, "240M"));
-        assertThat(advice.memWithSteps()).isEqualTo("480M");
+        assertThat(advice.steps()).containsExactly(new StepText(List.of("0", "1"), 1000 * MIB, "256M"));
+        assertThat(advice.memWithSteps()).isEqualTo("520M");
         // By itself, that would let no step start.
         assertThat(advice.mem()).isNull();
         assertThat(advice.options()).isEmpty();
@@ -98,7 +98,7 @@ class StepAdviceTest {
     @Test
     void theJobStaysAboveItsStepSoThatTheStepsRequestShowsNextTime() {
         AdviceText advice = advice(job(2000, 201, 206).step("0", 0, 30, used(201, 1000)));
-        assertThat(advice.steps()).extracting(StepText::mem).containsExactly("250M");
+        assertThat(advice.steps()).extracting(StepText::mem).containsExactly("256M");
         assertThat(advice.memWithSteps()).isEqualTo("260M");
     }
 

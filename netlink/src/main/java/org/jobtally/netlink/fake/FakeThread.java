@@ -29,6 +29,8 @@ public final class FakeThread {
 
     public long peakRssKib;
     public long peakVmKib;
+    public long readCallBytes;
+    public long writeCallBytes;
     public long readBytes;
     public long writeBytes;
     public long majorFaults;

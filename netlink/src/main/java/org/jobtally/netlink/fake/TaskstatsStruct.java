@@ -46,7 +46,8 @@ final class TaskstatsStruct {
         out.putLong(t.rssMibMicros);
         unread(1); // virtmem
         out.putLong(t.peakRssKib).putLong(t.peakVmKib);
-        unread(4); // characters and system calls, read and written
+        out.putLong(t.readCallBytes).putLong(t.writeCallBytes);
+        unread(2); // system calls that read and wrote
         out.putLong(t.readBytes).putLong(t.writeBytes);
         unread(1); // cancelled_write_bytes
         out.putLong(t.voluntarySwitches).putLong(t.involuntarySwitches);
