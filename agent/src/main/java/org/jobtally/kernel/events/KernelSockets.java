@@ -34,7 +34,7 @@ final class KernelSockets implements AutoCloseable {
     private final List<TaskstatsSocket> sockets = new ArrayList<>();
     private final ReadySet ready;
     private @Nullable ProcessEventSocket connector;
-    private boolean heard;
+    private boolean received;
     private boolean behind;
 
     KernelSockets(SocketPlan socketPlan, boolean processEvents, KernelEvents events) throws IOException {
@@ -69,7 +69,7 @@ final class KernelSockets implements AutoCloseable {
     }
 
     Batch readBatch() throws SystemCallException {
-        heard = false;
+        received = false;
         behind = false;
         if (connector != null) {
             long lost = read(connector, MAX_EVENTS_A_BATCH);
@@ -87,20 +87,20 @@ final class KernelSockets implements AutoCloseable {
             }
         }
         events.batchEnd(!behind);
-        return behind ? Batch.BEHIND : heard ? Batch.CAUGHT_UP : Batch.EMPTY;
+        return behind ? Batch.BEHIND : received ? Batch.CAUGHT_UP : Batch.EMPTY;
     }
 
     /** Returns how many datagrams were lost. A fault in one socket or its handler costs the others nothing. */
     private long read(Subscription socket, int limit) {
         try {
-            heard |= socket.read(limit) > 0;
+            received |= socket.read(limit) > 0;
             behind |= !socket.drained();
         } catch (NetlinkException e) {
             Log.warn(String.valueOf(e.getMessage()));
-            heard = true;
+            received = true;
         } catch (RuntimeException e) {
             Log.error("handling a kernel event failed", e);
-            heard = true;
+            received = true;
             behind |= !socket.drained();
         }
         return socket.takeLost();
