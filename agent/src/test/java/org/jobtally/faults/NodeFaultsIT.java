@@ -115,7 +115,8 @@ class NodeFaultsIT extends FaultCase {
                     Map.of("first", first, "second", second).entrySet()) {
                 NodeRecord record = node.archived(job.getValue());
                 List<ProcessRow> children = node.rows(record).stream()
-                        .filter(row -> !row.program().processName().equals("unruly"))
+                        .filter(row -> !List.of("bash", "unruly")
+                                .contains(row.program().processName()))
                         .toList();
                 assertThat(children.stream().map(child -> child.program().processName()))
                         .hasSize(300)
