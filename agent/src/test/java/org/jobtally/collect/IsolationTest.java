@@ -62,7 +62,9 @@ class IsolationTest {
         node.exit(process(201, 200, "work", MS));
 
         NodeRecord record = node.end(small);
-        assertThat(record.processes()).isEqualTo(1);
+        assertThat(node.rows)
+                .singleElement()
+                .satisfies(row -> assertThat(row.pid()).isEqualTo(201));
         assertThat(record.incompleteReasons()).isEmpty();
     }
 
