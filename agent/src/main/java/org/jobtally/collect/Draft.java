@@ -127,6 +127,7 @@ final class Draft {
         Usage peaks = withPeaks(read);
         Balance balance = ledger.balance(elapsedNanos, judgedBytes, peaks.get(Figure.PEAK_BYTES));
         Usage usage = peaks.with(ledger.activity().usage())
+                .with(balance.waits())
                 .with(Figure.PROCESSES, polled ? null : Long.valueOf(ledger.processes()))
                 .with(Figure.CPUS_ALLOCATED, allocatedCpus)
                 .with(Figure.THREADS_PER_CORE, threadsPerCore)
@@ -140,7 +141,9 @@ final class Draft {
                 killedForMemory ? ledger.largestKilled() : null,
                 balance.commands(),
                 allSteps(),
-                withTimeline ? balance.timeline() : null);
+                withTimeline ? balance.timeline() : null,
+                null,
+                ledger.exits());
         return new NodeRecord(
                 NodeRecord.FORMAT,
                 identity(),

@@ -142,6 +142,12 @@ public final class Figure<T> {
             .means("Whether it read so much again that its limit slowed it.");
     public static final Figure<Long> LAZY_FREE_BYTES = figure("memory.lazy_free_bytes", BYTES, SUM_OF_PEAKS, NODE, STEP)
             .means("The most given back with `MADV_FREE`, which RSS still counts and the peak does not.");
+    public static final Figure<Double> CPU_WAIT_SECONDS = figure("cpu.wait_seconds", SECONDS, SUM, NODE)
+            .means("Time in which threads of its exited processes were ready to run, and had no CPU.");
+    public static final Figure<Double> WANTED_CPUS = figure("cpu.wanted_cpus", MEAN_CPUS, SUM_OF_PEAKS, NODE)
+            .means("Threads that ran or waited for a CPU, in the sustained stretch with the most.");
+    public static final Figure<Double> SUSPENDED_SECONDS = figure("suspended_seconds", SECONDS, LONGEST_NODE, NODE)
+            .means("The part of the elapsed time for which the scheduler had it suspended.");
 
     /** In the table's order. */
     public static final List<Figure<?>> ALL = List.copyOf(TABLE);

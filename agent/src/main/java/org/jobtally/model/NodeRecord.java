@@ -35,16 +35,17 @@ public record NodeRecord(
             List<CommandUse> commands,
             List<StepUse> steps,
             @Nullable Timeline timeline,
-            @Nullable List<GpuUse> gpus)
+            @Nullable List<GpuUse> gpus,
+            @Nullable List<ProcessExit> exits)
             implements Json.Inline {
 
-        /** Of a job without GPUs. */
+        /** With no GPUs or exits. */
         public Breakdown(
                 @Nullable OomVictim oomVictim,
                 List<CommandUse> commands,
                 List<StepUse> steps,
                 @Nullable Timeline timeline) {
-            this(oomVictim, commands, steps, timeline, null);
+            this(oomVictim, commands, steps, timeline, null, null);
         }
     }
 
@@ -66,6 +67,10 @@ public record NodeRecord(
 
     public @Nullable Timeline timeline() {
         return breakdown.timeline();
+    }
+
+    public List<ProcessExit> exits() {
+        return Objects.requireNonNullElse(breakdown.exits(), List.of());
     }
 
     public List<GpuUse> gpus() {
@@ -105,14 +110,16 @@ public record NodeRecord(
     }
 
     public NodeRecord withCommands(List<CommandUse> commands) {
-        return withBreakdown(new Breakdown(oomVictim(), commands, steps(), timeline(), breakdown.gpus()));
+        return withBreakdown(
+                new Breakdown(oomVictim(), commands, steps(), timeline(), breakdown.gpus(), breakdown.exits()));
     }
 
     public NodeRecord withTimeline(@Nullable Timeline timeline) {
-        return withBreakdown(new Breakdown(oomVictim(), commands(), steps(), timeline, breakdown.gpus()));
+        return withBreakdown(
+                new Breakdown(oomVictim(), commands(), steps(), timeline, breakdown.gpus(), breakdown.exits()));
     }
 
     public NodeRecord withGpus(List<GpuUse> gpus) {
-        return withBreakdown(new Breakdown(oomVictim(), commands(), steps(), timeline(), gpus));
+        return withBreakdown(new Breakdown(oomVictim(), commands(), steps(), timeline(), gpus, breakdown.exits()));
     }
 }

@@ -22,6 +22,8 @@ public final class ProcessFigures {
     public long elapsedNanos;
     public long userNanos;
     public long systemNanos;
+    /** The time that its threads were ready to run and had no CPU. Known once it has exited, and not stored. */
+    public long cpuWaitNanos;
     /** The part of its CPU time that the ledger has had already, thread by thread. */
     public long threadCpuNanos;
 
@@ -40,6 +42,8 @@ public final class ProcessFigures {
     public boolean replaced;
 
     public int waitStatus;
+    /** Whether it ended as a fork of its parent's program, as a subshell does. Not stored. */
+    public boolean forkedWithoutExec;
     /** False where the five counters below could not be read. */
     public boolean hasActivity;
 

@@ -2,14 +2,17 @@ package org.jobtally.report;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jobtally.model.advice.Advice;
 import org.jobtally.model.advice.CpuAdvice;
 import org.jobtally.model.advice.MemoryAdvice;
 import org.jobtally.model.advice.Reason;
+import org.jobtally.model.advice.TimeAdvice;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Durations;
 import org.jobtally.support.Sizes;
+import org.jobtally.support.SlurmTime;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,10 +28,12 @@ public record AdviceText(
         @Nullable String mem,
         @Nullable String memPerCpu,
         @Nullable Integer cpus,
+        @Nullable String time,
         List<String> options,
         List<String> notes,
         @Nullable String memReason,
         @Nullable String cpusReason,
+        @Nullable String timeReason,
         Advice.@Nullable Split split,
         List<StepText> steps,
         @Nullable String memWithSteps) {
@@ -40,19 +45,15 @@ public record AdviceText(
     public static AdviceText of(Advice advice) {
         MemoryAdvice memory = advice.memory();
         CpuAdvice cpu = advice.cpus();
+        TimeAdvice limit = advice.time();
         String size = memory == null ? null : sizeOrNull(memory.bytes());
-        boolean needsSteps = memory != null && memory.needsSteps();
+        boolean needsSteps = needsSteps(advice);
         String memPerCpu = memory == null ? null : sizeOrNull(memory.perCpuBytes());
-        Integer cpus = cpu == null ? null : cpu.perTask();
+        // Memory that is asked for per CPU would change with them.
+        Integer cpus = cpu == null || (needsSteps && memPerCpu != null) ? null : cpu.perTask();
+        String time = time(advice);
         List<MemoryAdvice.StepRequest> steps = memory == null ? List.of() : memory.steps();
 
-        List<String> options = new ArrayList<>();
-        if (size != null && !needsSteps) {
-            options.add(memPerCpu != null ? "--mem-per-cpu=" + memPerCpu : "--mem=" + size);
-        }
-        if (cpus != null) {
-            options.add("--cpus-per-task=" + cpus);
-        }
         List<String> notes = new ArrayList<>();
         if (advice.split() != null) {
             notes.add(words(advice.split()));
@@ -65,15 +66,20 @@ public record AdviceText(
         if (cpu != null && cpus == null) {
             notes.add(words(cpu.reason()));
         }
+        if (limit != null && time == null) {
+            notes.add(words(limit.reason()));
+        }
         advice.notes().forEach(note -> notes.add(words(note)));
         return new AdviceText(
                 needsSteps ? null : size,
-                memPerCpu,
+                needsSteps ? null : memPerCpu,
                 cpus,
-                advice.forSlurm() ? options : List.of(),
+                time,
+                advice.forSlurm() ? options(needsSteps ? null : memory, cpus, time) : List.of(),
                 notes,
                 memory == null || size == null ? null : words(memory.reason()),
                 cpu == null || cpus == null ? null : words(cpu.reason()),
+                limit == null || time == null ? null : words(limit.reason()),
                 advice.split(),
                 steps.stream()
                         .map(step -> new StepText(step.steps(), step.requestedBytes(), size(step.bytes())))
@@ -81,21 +87,54 @@ public record AdviceText(
                 needsSteps ? size : null);
     }
 
-    /** The sentences, followed by all that should change: options where the scheduler takes them, and else figures. */
-    void advise(Page page, String sentences) {
-        List<String> parts = new ArrayList<>();
-        if (memWithSteps != null || !options.isEmpty()) {
-            Stream<String> memory = Stream.ofNullable(memWithSteps).map(size -> "--mem=" + size);
-            parts.add(String.join(" ", Stream.concat(memory, options.stream()).toList()));
-        } else {
-            Stream.ofNullable(mem).forEach(size -> parts.add(size + " of memory a node"));
-            Stream.ofNullable(cpus).forEach(count -> parts.add(Amounts.count(count, "CPU")));
+    /** Whether a step would not start, or keep its old limit, unless it changes with the job. */
+    private static boolean needsSteps(Advice advice) {
+        return (advice.memory() != null && advice.memory().needsSteps()) || isRepeatedBySrun(advice);
+    }
+
+    private static boolean isRepeatedBySrun(Advice advice) {
+        return advice.notes().contains(Reason.Kind.SRUN_REPEATS_MEMORY.reason());
+    }
+
+    private static @Nullable String time(Advice advice) {
+        Long seconds = advice.time() == null ? null : advice.time().seconds();
+        return seconds == null ? null : SlurmTime.format(seconds);
+    }
+
+    private static List<String> options(@Nullable MemoryAdvice memory, @Nullable Integer cpus, @Nullable String time) {
+        List<String> options = new ArrayList<>();
+        if (memory != null && memory.bytes() != null) {
+            options.add(
+                    memory.perCpuBytes() != null
+                            ? "--mem-per-cpu=" + size(memory.perCpuBytes())
+                            : "--mem=" + size(memory.bytes()));
         }
-        if (steps.size() == 1) {
-            parts.add("srun --mem=" + steps.get(0).mem() + " in place of "
+        Stream.ofNullable(cpus).forEach(count -> options.add("--cpus-per-task=" + count));
+        Stream.ofNullable(time).forEach(limit -> options.add("--time=" + limit));
+        return options;
+    }
+
+    /** The sentences, followed by all that should change: options where the scheduler takes them, and else figures. */
+    static void advise(Page page, String sentences, Advice advice) {
+        MemoryAdvice memory = advice.memory();
+        Integer cpus = advice.cpus() == null ? null : advice.cpus().perTask();
+        List<String> options = options(memory, cpus, time(advice));
+        List<String> parts = new ArrayList<>();
+        if (!advice.forSlurm()) {
+            Stream.ofNullable(memory == null ? null : memory.bytes())
+                    .forEach(bytes -> parts.add(size(bytes) + " of memory a node"));
+            Stream.ofNullable(cpus).forEach(count -> parts.add(Amounts.count(count, "CPU")));
+        } else if (!options.isEmpty()) {
+            parts.add(String.join(" ", options));
+        }
+        List<MemoryAdvice.StepRequest> steps = memory == null ? List.of() : memory.steps();
+        if (steps.size() == 1 && !isRepeatedBySrun(advice)) {
+            parts.add("srun --mem=" + size(steps.get(0).bytes()) + " in place of "
                     + size(steps.get(0).requestedBytes()));
         } else if (!steps.isEmpty()) {
             parts.add("each srun's --mem as below");
+        } else if (isRepeatedBySrun(advice)) {
+            parts.add("srun " + options.get(0));
         }
         if (parts.isEmpty()) {
             page.say(Page.Tone.PLAIN, sentences);
@@ -106,12 +145,13 @@ public record AdviceText(
 
     /** Each piece of advice with its reason, and then the notes. */
     void explain(Page page) {
-        page.facts(
-                "Advice",
-                Stream.of(Stream.ofNullable(memReason), Stream.ofNullable(cpusReason), notes.stream())
-                        .flatMap(lines -> lines)
-                        .distinct()
-                        .toList());
+        page.facts("Advice", reasons());
+    }
+
+    List<String> reasons() {
+        return Stream.concat(Stream.of(memReason, cpusReason, timeReason).filter(Objects::nonNull), notes.stream())
+                .distinct()
+                .toList();
     }
 
     private static @Nullable String sizeOrNull(@Nullable Long bytes) {
@@ -146,15 +186,17 @@ public record AdviceText(
     private static String words(Reason reason) {
         String subject = reason.subject();
         long whole = Math.round(reason.figure());
-        String none = subject.isEmpty() ? "No advice: " : "No advice from any of these jobs. In " + subject + ", ";
+        String none = subject.isEmpty() ? "No advice: " : "No advice from these jobs. In " + subject + ", ";
         String keep = "Keep the memory request: ";
         String share = Amounts.percent(reason.figure());
         String stretch = "the busiest stretch used " + Amounts.decimal(reason.figure())
                 + (subject.isEmpty() ? "." : " on a node.");
+        String wanted = "up to " + Amounts.decimal(reason.figure()) + " threads were ready to run.";
         return switch (reason.kind()) {
             case RUNNING -> none + "the job is still running, and may need more later.";
             case KILLED -> none + "the job was killed, and may have stopped before it needed the most.";
             case FAILED -> none + "the job failed, and may have stopped before it needed the most.";
+            case PROGRAM_FAILED -> none + "a main program failed, and a full run may need far more.";
             case MISSING_NODE -> none + "a node's record is missing, and that node may have needed the most.";
             case UNREADABLE_RECORD -> none + "a record could not be read, and may hold the peak.";
             case WHOLE_NODE -> none + "the job was given a whole node, so asking for less would free nothing.";
@@ -205,6 +247,24 @@ public record AdviceText(
             case KEEP_CPUS -> "Keep the CPUs: " + stretch;
             case KEEP_CPUS_OF_TASKS -> "Keep the CPUs: " + stretch + " The number of tasks is yours to choose.";
 
+            case WAITED_FOR_CPUS ->
+                "The job waited for its CPUs: " + wanted + " Ask for more, if a node has them, or start fewer threads.";
+            case KEEP_CPUS_THAT_WAITED ->
+                "Keep the CPUs: the job waited for them, as when they are shared or its tasks are bound to a few.";
+            case RUN_TIME ->
+                "Time for twice the " + Durations.format(reason.figure())
+                        + " that it ran, plus 5 min, for a slower node. A short limit lets a job start sooner.";
+            case NEAR_TIME_LIMIT ->
+                "The job used " + share + " of its time limit. Ask for more, as far as the partition allows.";
+            case KEEP_TIME -> "Keep the time limit: " + share + " of it was used.";
+            case OUT_OF_TIME ->
+                "Ask for more time. How much more is not known, so try twice as much, as far as the partition allows.";
+            case UNFINISHED -> "No advice on memory or CPUs: the job had not finished, and may need more later.";
+            case HELPER_FAILED ->
+                "This fits the run as it went. If " + subject + " should have done real work, the job may need more.";
+            case SRUN_REPEATS_MEMORY ->
+                "An srun asks for memory too. Where it repeats the job's request, change both or take it out of srun:"
+                        + " a step cannot start with more than its job has.";
             case SELF_SIZING_RUNTIME ->
                 "Runtimes such as Java size themselves from the memory limit, and " + subject
                         + " ran here. Set its heap size (-Xmx for Java) before you change the request.";

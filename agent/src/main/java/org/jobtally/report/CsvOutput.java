@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
 import org.jobtally.model.JobRecord;
 import org.jobtally.model.StepUse;
@@ -24,7 +25,8 @@ final class CsvOutput implements Output {
     private static final String FIXED_COLUMNS = "level,cluster,job_id,display_id,attempt,user,command,node,step,state,"
             + "outcome,complete,start,end,elapsed_seconds,processes,failed,cpu_allocated,cpu_seconds,requested_bytes,"
             + "peak_bytes,max_node_peak_bytes,peak_rss_bytes,wasted_bytes,wasted_byte_seconds,idle_byte_seconds,"
-            + "oom_kills,advice_mem,advice_cpus,read_bytes,write_bytes,major_faults,minor_faults,context_switches";
+            + "oom_kills,advice_mem,advice_cpus,read_bytes,write_bytes,major_faults,minor_faults,context_switches,"
+            + "time_limit_seconds,advice_time,cause";
 
     private static final List<String> COLUMNS = Stream.concat(
                     Stream.of(FIXED_COLUMNS.split(",", -1)), Figure.ALL.stream().map(Figure::flatName))
@@ -73,6 +75,9 @@ final class CsvOutput implements Output {
                     .lifetime(job)
                     .with("advice_mem", advice.mem())
                     .with("advice_cpus", advice.cpus())
+                    .with("time_limit_seconds", job.labels().get(Fact.TIME_LIMIT_SECONDS))
+                    .with("advice_time", advice.time())
+                    .with("cause", CauseText.of(job))
                     .write(out);
             for (CommandUse use : job.commands()) {
                 new Row("command", job, use.usage())

@@ -9,8 +9,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.Timeline;
-import org.jobtally.model.merge.JobReport;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Sizes;
 
@@ -76,8 +74,8 @@ final class HtmlPage implements Page {
     }
 
     @Override
-    public void timeline(JobReport job, Timeline timeline) {
-        body.append(new MemoryChart(job, timeline).html());
+    public void chart(Chart chart) {
+        body.append(new SvgChart(chart).html());
     }
 
     /** A row for each command and a column for each doubling of size, shaded by its share of the command's processes. */

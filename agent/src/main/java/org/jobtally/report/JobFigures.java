@@ -7,23 +7,26 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import org.jobtally.model.CommandUse;
 import org.jobtally.model.CpuUse;
+import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.MemoryUse;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
+import org.jobtally.model.ProcessExit;
 import org.jobtally.model.State;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Durations;
 import org.jobtally.support.SafeText;
 import org.jobtally.support.Sizes;
+import org.jobtally.support.SlurmTime;
 
 /** The labelled facts at the foot of a job's report. */
 final class JobFigures {
     private static final int MOST_NAME_LENGTH = 60;
+    private static final int MOST_FAILURES = 3;
     private static final long NOTABLE_BYTES = 32 * Sizes.MIB;
     private static final double NOTABLE_SHARE = 0.1;
     private static final double NOTABLE_GAP_SECONDS = 0.1;
@@ -32,6 +35,12 @@ final class JobFigures {
 
     static void write(JobReport job, Instant now, Page page) {
         page.fact("Job", job(job, now));
+        page.facts(
+                "Failed",
+                job.assessment().failures().stream()
+                        .limit(MOST_FAILURES)
+                        .map(JobFigures::failure)
+                        .toList());
         page.facts("Memory", memory(job));
         if (job.cpu().seconds() != null) {
             page.fact("CPU", cpu(job, job.cpu().seconds()));
@@ -77,10 +86,12 @@ final class JobFigures {
             text.append(" with exit code ").append(job.exitCode());
         }
         text.append(job.state() == State.RUNNING ? " for " : " after ").append(Durations.format(job.elapsedSeconds()));
+        Double suspended = job.usage().get(Figure.SUSPENDED_SECONDS);
+        if (suspended != null && suspended > 0) {
+            text.append(" (").append(Durations.format(suspended)).append(" of it suspended)");
+        }
         if (job.processes() != null) {
             text.append(", ").append(Amounts.count(job.processes(), "process"));
-            long failed = job.commands().stream().mapToLong(CommandUse::failed).sum();
-            text.append(failed > 0 ? " (" + Amounts.count(failed) + " failed)" : "");
         }
         text.append('.');
         if (job.state() == State.RUNNING) {
@@ -91,12 +102,22 @@ final class JobFigures {
                     .append(job.sampledAt().truncatedTo(ChronoUnit.SECONDS))
                     .append(").");
         }
+        Long limit = job.labels().get(Fact.TIME_LIMIT_SECONDS);
+        if (limit != null) {
+            text.append(" Time limit: ").append(SlurmTime.format(limit)).append('.');
+        }
         if (job.ambiguousRecords() > 0) {
             text.append(' ')
                     .append(Amounts.count(job.ambiguousRecords(), "process"))
                     .append(" on its CPUs could not be placed in any one job.");
         }
         return text.toString();
+    }
+
+    private static String failure(ProcessExit exit) {
+        return CauseText.words(exit)
+                + (exit.processes() > 1 ? ", " + Amounts.count(exit.processes(), "time") + ", last " : ", ")
+                + Durations.format(exit.endSeconds()) + " into the job.";
     }
 
     private static List<String> memory(JobReport job) {

@@ -1,16 +1,11 @@
 package org.jobtally.report;
 
 import java.time.Instant;
-import java.util.Collections;
 import org.jobtally.model.StepUse;
-import org.jobtally.model.Timeline;
 import org.jobtally.model.merge.JobReport;
 
 /** One job's report, the answer first. */
 final class JobPage {
-    private static final int FEWEST_BUCKETS = 4;
-    private static final double LEAST_CHARTED_SECONDS = 0.5;
-
     private JobPage() {}
 
     static void write(JobReport job, Instant now, Page page) {
@@ -19,13 +14,9 @@ final class JobPage {
             page.section("Commands");
             JobTables.commands(job, page);
         }
-        Timeline timeline = job.timeline();
-        if (timeline != null
-                && job.elapsedSeconds() >= LEAST_CHARTED_SECONDS
-                && timeline.usedBytes().size() >= FEWEST_BUCKETS
-                && Collections.max(timeline.usedBytes()) > 0) {
-            page.section("Memory over time");
-            page.timeline(job, timeline);
+        for (Chart chart : Charts.of(job)) {
+            page.section(chart.title());
+            page.chart(chart);
         }
         page.peaks(job.commands());
         if (job.nodes().size() + job.missingNodes().size() > 1) {

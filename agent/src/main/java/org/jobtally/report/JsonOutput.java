@@ -8,9 +8,12 @@ import org.jobtally.model.merge.Imbalance;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.store.WasteTable;
 import org.jobtally.support.Json;
+import org.jspecify.annotations.Nullable;
 
 /** The model's values as they are, but for those that JSON gives in words. */
 final class JsonOutput implements Output {
+    private record WordedJob(JobReport job, @Nullable String cause) {}
+
     @Override
     public void write(JobReport job, OutputStream out) throws IOException {
         Json.writePretty(job, JsonOutput::worded, out);
@@ -27,6 +30,9 @@ final class JsonOutput implements Output {
     }
 
     private static Object worded(Object value) {
+        if (value instanceof JobReport job) {
+            return new WordedJob(job, CauseText.of(job));
+        }
         if (value instanceof Advice advice) {
             return AdviceText.of(advice);
         }

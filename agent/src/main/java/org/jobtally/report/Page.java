@@ -6,7 +6,6 @@ import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.List;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.Timeline;
 import org.jobtally.model.merge.GroupReport;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.store.WasteTable;
@@ -36,7 +35,7 @@ public interface Page extends Output {
 
     void table(Table table);
 
-    void timeline(JobReport job, Timeline timeline);
+    void chart(Chart chart);
 
     /** The spread of the processes' peaks, where there is room for it. */
     void peaks(List<CommandUse> commands);

@@ -1,13 +1,10 @@
 package org.jobtally.report;
 
-import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.Timeline;
-import org.jobtally.model.merge.JobReport;
 import org.jobtally.support.Durations;
 import org.jobtally.support.SafeText;
-import org.jobtally.support.Sizes;
 
 /** A page of 80 columns. All that it adds is ASCII, so it reads the same in any locale and in a job's output file. */
 public final class TextPage implements Page {
@@ -76,27 +73,29 @@ public final class TextPage implements Page {
 
     /** Scaled to its own highest point, since against a request that is far too large it would be flat. */
     @Override
-    public void timeline(JobReport job, Timeline timeline) {
-        List<Long> used = timeline.usedBytes();
-        long[] columns = new long[CHART_COLUMNS];
+    public void chart(Chart chart) {
+        List<? extends Number> values = chart.total();
+        double[] columns = new double[CHART_COLUMNS];
         for (int column = 0; column < CHART_COLUMNS; column++) {
-            int from = column * used.size() / CHART_COLUMNS;
-            int until = Math.max(from + 1, (column + 1) * used.size() / CHART_COLUMNS);
-            columns[column] = Collections.max(used.subList(from, until));
+            int from = column * values.size() / CHART_COLUMNS;
+            int until = Math.max(from + 1, (column + 1) * values.size() / CHART_COLUMNS);
+            columns[column] = values.subList(from, until).stream()
+                    .mapToDouble(Number::doubleValue)
+                    .reduce(0, Math::max);
         }
-        long topBytes = Collections.max(used);
-        line(styled(BOLD, "MEMORY IN USE"));
+        line(styled(BOLD, chart.title().toUpperCase(Locale.ROOT))
+                + (chart.given() == null ? "" : " (" + chart.given().label() + ")"));
         for (int row = CHART_ROWS - 1; row >= 0; row--) {
             StringBuilder marks = new StringBuilder();
-            for (long bytes : columns) {
-                double filled = (double) bytes / topBytes * CHART_ROWS - row;
-                marks.append(filled >= 0.75 ? '#' : filled >= 0.25 || (row == 0 && bytes > 0) ? '.' : ' ');
+            for (double value : columns) {
+                double filled = value / chart.top() * CHART_ROWS - row;
+                marks.append(filled >= 0.75 ? '#' : filled >= 0.25 || (row == 0 && value > 0) ? '.' : ' ');
             }
-            String label = row == CHART_ROWS - 1 ? Sizes.format(topBytes) : row == 0 ? "0" : "";
+            String label = row == CHART_ROWS - 1 ? chart.format().apply(chart.top()) : row == 0 ? "0" : "";
             line((Columns.right(label, AXIS_WIDTH - 2) + " |" + marks).stripTrailing());
         }
         line(" ".repeat(AXIS_WIDTH) + "start"
-                + Columns.right(Durations.format(job.elapsedSeconds()), CHART_COLUMNS - "start".length()));
+                + Columns.right(Durations.format(chart.elapsedSeconds()), CHART_COLUMNS - "start".length()));
     }
 
     @Override

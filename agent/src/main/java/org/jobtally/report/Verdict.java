@@ -3,11 +3,12 @@ package org.jobtally.report;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.MemoryUse;
-import org.jobtally.model.OomVictim;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
+import org.jobtally.model.ProcessExit;
 import org.jobtally.model.State;
 import org.jobtally.model.advice.MemoryAdvice;
 import org.jobtally.model.advice.Reason;
@@ -17,12 +18,20 @@ import org.jobtally.support.Durations;
 import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
 
-/** The first lines of a job's report: what happened to its memory, and what to do. */
+/** The first lines of a job's report: what happened, and what to do. */
 final class Verdict {
     /** Bounds of a peak that differ by more are shown as a range. */
     private static final double RANGE_RATIO = 1.1;
 
     private static final double ALIKE_SHARE = 0.9;
+
+    /** A job that used this much of its request is blamed only for a command that left the next share of it unused. */
+    private static final double FULL_SHARE = 0.9;
+
+    private static final double NOTABLE_SHARE = 0.25;
+
+    /** A script names its command if it used this much of the command's CPU time. */
+    private static final double LEADING_SHARE = 0.8;
 
     private Verdict() {}
 
@@ -31,7 +40,7 @@ final class Verdict {
         if (headline != null) {
             page.say(Page.Tone.STRONG, headline);
         }
-        AdviceText.of(job.advice()).advise(page, need(job));
+        AdviceText.advise(page, need(job), job.advice());
         if (job.advice().split() != null) {
             page.say(Page.Tone.PLAIN, "The peak was one short phase, so it would pay to split the job: see below.");
         }
@@ -54,33 +63,60 @@ final class Verdict {
     }
 
     private static @Nullable String headline(JobReport job) {
+        String cause = CauseText.of(job);
+        if (cause != null) {
+            return cause;
+        }
         if (ranOutOfMemory(job)) {
-            OomVictim victim = job.oomVictim();
-            return (isStepKill(job) ? "A step ran out of memory." : "The job ran out of memory.")
-                    + (job.state() != State.RUNNING ? "" : isStepKill(job) ? " The job still runs." : " It still runs.")
-                    + (victim == null
-                            ? ""
-                            : " The kernel killed a process, most likely " + victim.command() + " (pid " + victim.pid()
-                                    + ") at " + Sizes.format(victim.peakRssBytes()) + ".");
+            return CauseText.memoryKill(job) + " The job still runs.";
+        }
+        ProcessExit failed = job.assessment().causeProgram();
+        if (failed != null) {
+            return "The job " + (job.outcome() == null ? "ended" : "exited with code 0") + ", but "
+                    + CauseText.words(failed) + ".";
         }
         if (job.wholeNode()) {
             return "This was a whole-node job: it was given all the memory, whatever it needed.";
         }
+        CommandUse worst = job.commands().isEmpty() ? null : job.commands().get(0);
+        double worstByteSeconds = worst == null ? 0 : Objects.requireNonNullElse(worst.wastedByteSeconds(), 0.0);
+        MemoryUse fullest = fullestNode(job).memory();
+        long requestedBytes = Objects.requireNonNullElse(fullest.requestedBytes(), 0L);
+        long peakBytes = Objects.requireNonNullElse(fullest.peakBytes(), 0L);
+        boolean full = requestedBytes > 0 && peakBytes >= FULL_SHARE * requestedBytes;
+        if (full && worstByteSeconds < NOTABLE_SHARE * requestedBytes * job.elapsedSeconds()) {
+            return "The job used "
+                    + (peakBytes > requestedBytes ? "more than" : peakBytes < requestedBytes ? "nearly all" : "all")
+                    + " the memory that it requested. " + Objects.toString(heaviest(job), "");
+        }
         if (!blames(job)) {
             return heaviest(job);
         }
-        CommandUse worst = job.commands().isEmpty() ? null : job.commands().get(0);
         double idleByteSeconds = Objects.requireNonNullElse(job.memory().idleByteSeconds(), 0.0);
-        if (worst == null || idleByteSeconds > Objects.requireNonNullElse(worst.wastedByteSeconds(), 0.0)) {
+        if (worst == null || (!full && idleByteSeconds > worstByteSeconds)) {
             return "The job sat idle: " + Amounts.byteSeconds(idleByteSeconds) + " went unused while no process ran.";
         }
         long nodes = job.nodes().stream()
                 .filter(node ->
                         node.commands().stream().anyMatch(use -> use.command().equals(worst.command())))
                 .count();
-        return worst.command() + " wasted " + Table.size(worst.wastedBytes()) + " for "
+        return name(
+                        worst,
+                        script -> script.processes() == worst.processes()
+                                || script.cpuSeconds() > LEADING_SHARE * worst.cpuSeconds())
+                + " wasted " + Table.size(worst.wastedBytes()) + " for "
                 + Durations.format(worst.activeSeconds()) + (nodes > 1 ? " on " + Amounts.count(nodes, "node") : "")
                 + ": " + peaks(worst);
+    }
+
+    /** With the script that stands for the command, if one does. */
+    private static String name(CommandUse use, Predicate<CommandUse.Script> stands) {
+        return use.command()
+                + use.scripts().stream()
+                        .filter(stands)
+                        .findFirst()
+                        .map(script -> " " + script.script())
+                        .orElse("");
     }
 
     private static boolean isStepKill(JobReport job) {
@@ -92,7 +128,8 @@ final class Verdict {
         return job.commands().stream()
                 .max(Comparator.comparingLong(CommandUse::peakRssBytes))
                 .map(use ->
-                        "The largest process was " + use.command() + ", at " + Sizes.format(use.peakRssBytes()) + ".")
+                        "The largest process was " + name(use, script -> script.peakRssBytes() == use.peakRssBytes())
+                                + ", at " + Sizes.format(use.peakRssBytes()) + ".")
                 .orElse(null);
     }
 
@@ -135,10 +172,10 @@ final class Verdict {
                 : (job.state() == State.RUNNING ? "so far needed " : "needed ")
                         + peak(memory)
                         + (several ? " on the fullest, " + fullest.node() : "");
-        if (request == null) {
-            return "The job " + needed + (several ? "." : " of memory.");
-        }
-        return request + " and " + needed + ".";
+        boolean cutShort = !ranOutOfMemory(job)
+                && (CauseText.of(job) != null || job.assessment().causeProgram() != null);
+        return (request == null ? "The job " + needed + (several ? "" : " of memory") : request + " and " + needed)
+                + (cutShort ? " until then." : ".");
     }
 
     /** {@code 1.1 GiB}, or a range where the bounds differ. */

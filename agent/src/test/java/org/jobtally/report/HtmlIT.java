@@ -71,7 +71,7 @@ class HtmlIT {
     void aBrowserReadsMarkupInNamesAsText() throws IOException {
         String html = Shown.job(Format.HTML, Merge.of(HostileNamesTest.records("</title></svg><script>x</script>")));
         assertThat(chromium(html, "--dump-dom"))
-                .contains("&lt;script&gt;x&lt;/script&gt; wasted")
+                .contains("&lt;script&gt;x&lt;/script&gt;")
                 .doesNotContain("<script");
     }
 }

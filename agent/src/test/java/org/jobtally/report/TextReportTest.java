@@ -31,7 +31,7 @@ class TextReportTest {
     void aRunningJobShowsAKillThatHasHappened() {
         SampleJob job = SampleJob.python("1").running().with(Figure.OOM_KILLS, 1L);
         assertThat(Shown.job(Format.TEXT, job.report()))
-                .startsWith("The job ran out of memory. It still runs.")
+                .startsWith("The job ran out of memory at its limit of 8 GiB. The job still runs.")
                 .contains("Next time: --mem=16G")
                 .doesNotContain("SHARE OF WASTE");
         assertThat(Shown.group(
@@ -44,7 +44,7 @@ class TextReportTest {
     void theAnswerComesFirst() {
         assertThat(text(SampleJob.python("1").with(Figure.CPUS_ALLOCATED, 2)))
                 .startsWith("""
-                        python wasted 7 GiB for 60 min: 4 processes peaked at 256 MiB each.
+                        python train.py wasted 7 GiB for 60 min: 4 processes peaked at 256 MiB each.
                         You requested 8 GiB and needed 1 GiB. Next time: --mem=1300M
                         """)
                 .contains("\npython train.py ");
@@ -74,8 +74,8 @@ class TextReportTest {
                 .with("outcome", Outcome.OUT_OF_MEMORY)
                 .with("oomVictim", new OomVictim("python", 77, 8 * GIB));
         assertThat(words(job))
-                .startsWith("The job ran out of memory.")
-                .contains("most likely python (pid 77)", "--mem=16G")
+                .startsWith("The job ran out of memory at its limit of 8 GiB: the kernel killed python at 8 GiB.")
+                .contains("--mem=16G")
                 .doesNotContainIgnoringCase("waste")
                 .doesNotContain("unused");
     }
@@ -112,6 +112,20 @@ class TextReportTest {
         assertThat(text(SampleJob.python("1").idles(36_000)))
                 .startsWith("The job sat idle")
                 .contains("(idle)");
+    }
+
+    @Test
+    void aJobThatUsedItsWholeRequestDidNotSitIdle() {
+        assertThat(words(SampleJob.python("1").requests(GIB).idles(1)))
+                .startsWith("The job used all the memory that it requested. The largest process was python train.py,");
+    }
+
+    @Test
+    void cpusAreDrawnBesideMemory() {
+        SampleJob job = SampleJob.job("1").runs("load", 1, GIB, 60, 1).runs("solve", 1, GIB, 60, 4);
+        String half = " ".repeat(30) + "#".repeat(30) + "\n";
+        assertThat(text(job)).contains("CPUS BUSY (given 4 CPUs)\n       4 |" + half, "       0 |" + "#".repeat(60));
+        assertThat(Shown.job(Format.HTML, job.report())).contains("Memory in use over time", "CPUs busy over time");
     }
 
     @Test

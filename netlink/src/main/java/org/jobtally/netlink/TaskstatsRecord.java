@@ -80,6 +80,7 @@ public final class TaskstatsRecord {
     private boolean exactCpuTime;
     private long userNanos;
     private long systemNanos;
+    private long cpuWaitNanos;
     private long rssMibMicros;
     private long tickMicros;
     private long peakRssKib;
@@ -163,7 +164,9 @@ public final class TaskstatsRecord {
         rssMibMicros = Math.max(0, bytes.getLong(thread + COREMEM));
         tickMicros = userMicros + systemMicros;
         boolean onlyRanOrQueued = voluntary == 0 && bytes.getLong(start + CPU_COUNT) > 0;
-        long unbookedNanos = onlyRanOrQueued ? unbookedNanos(exactNanos, bytes.getLong(start + CPU_DELAY_TOTAL)) : 0;
+        long queuedNanos = bytes.getLong(start + CPU_DELAY_TOTAL);
+        cpuWaitNanos = Math.max(0, Math.min(queuedNanos, elapsedNanos()));
+        long unbookedNanos = onlyRanOrQueued ? unbookedNanos(exactNanos, queuedNanos) : 0;
         splitCpuTime(exactNanos + unbookedNanos, userMicros, systemMicros);
         readName(bytes, thread + AC_COMM);
         long scaled = elapsedMicros | groupElapsedMicros | peakRssKib | peakVmKib | userMicros | systemMicros;
@@ -267,6 +270,11 @@ public final class TaskstatsRecord {
     /** Whether the peaks include pages shared with the parent. Only a leader's record says so. */
     public boolean forkedWithoutExec() {
         return (flags & AFORK) != 0;
+    }
+
+    /** Its time in the queue for a CPU. Like the exact CPU time, it is 0 before Linux 5.14 without delay accounting. */
+    public long cpuWaitNanos() {
+        return cpuWaitNanos;
     }
 
     /** As wait(2) gives it. Older kernels fill it in for the leader only. */

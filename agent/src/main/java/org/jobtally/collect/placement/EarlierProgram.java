@@ -94,7 +94,8 @@ final class EarlierProgram {
             cpuFromNanos = cpuToNanos;
             peakBytes = 0;
         }
-        long systemNanos = systemShare(figures, cpuFromNanos);
+        long systemNanos = share(figures.systemNanos, figures, cpuFromNanos);
+        figures.cpuWaitNanos -= share(figures.cpuWaitNanos, figures, cpuFromNanos);
         figures.userNanos -= cpuFromNanos - systemNanos;
         figures.systemNanos -= systemNanos;
         figures.threadCpuNanos = Math.max(0, figures.threadCpuNanos - cpuFromNanos);
@@ -116,16 +117,16 @@ final class EarlierProgram {
         part.processName = command;
         part.script = script;
         part.threads = 1 + threadsForked;
-        part.systemNanos = systemShare(whole, cpuNanos);
+        part.systemNanos = share(whole.systemNanos, whole, cpuNanos);
         part.userNanos = cpuNanos - part.systemNanos;
+        part.cpuWaitNanos = share(whole.cpuWaitNanos, whole, cpuNanos);
         part.threadCpuNanos = Math.min(whole.threadCpuNanos, cpuNanos);
         return part;
     }
 
-    private static long systemShare(ProcessFigures whole, long cpuNanos) {
-        return cpuNanos == 0
-                ? 0
-                : Math.round((double) cpuNanos / (double) whole.cpuNanos() * (double) whole.systemNanos);
+    /** The part of a total that goes with so much of the process's CPU time. */
+    private static long share(long totalNanos, ProcessFigures whole, long cpuNanos) {
+        return cpuNanos == 0 ? 0 : Math.round((double) cpuNanos / (double) whole.cpuNanos() * (double) totalNanos);
     }
 
     /**

@@ -28,6 +28,7 @@ final class FigureFiller {
         figures.elapsedNanos = elapsedNanos;
         figures.userNanos = threads.userNanos;
         figures.systemNanos = threads.systemNanos;
+        figures.cpuWaitNanos = threads.cpuWaitNanos;
         figures.threadCpuNanos = threads.reportedCpuNanos;
         figures.peakRssBytes = threads.peakRssBytes;
         figures.peakVmBytes = threads.peakVmBytes;
@@ -35,6 +36,7 @@ final class FigureFiller {
         figures.alive = false;
         figures.exited = true;
         figures.waitStatus = threads.waitStatus;
+        figures.forkedWithoutExec = threads.forkedWithoutExec;
         figures.hasActivity = true;
         figures.readCallBytes = threads.readCallBytes;
         figures.writeCallBytes = threads.writeCallBytes;
@@ -64,6 +66,7 @@ final class FigureFiller {
         figures.alive = true;
         figures.exited = false;
         figures.waitStatus = 0;
+        figures.cpuWaitNanos = 0;
         figures.hasActivity = false;
     }
 }

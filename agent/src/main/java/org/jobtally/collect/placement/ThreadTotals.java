@@ -21,6 +21,7 @@ final class ThreadTotals {
     long lastRecordNanos;
     long userNanos;
     long systemNanos;
+    long cpuWaitNanos;
     long reportedCpuNanos;
     long peakRssBytes;
     long peakVmBytes;
@@ -44,6 +45,7 @@ final class ThreadTotals {
         elapsedNanos = 0;
         userNanos = 0;
         systemNanos = 0;
+        cpuWaitNanos = 0;
         reportedCpuNanos = 0;
         peakRssBytes = 0;
         peakVmBytes = 0;
@@ -75,6 +77,7 @@ final class ThreadTotals {
         lastRecordNanos = nowNanos;
         userNanos = record.userNanos();
         systemNanos = record.systemNanos();
+        cpuWaitNanos = record.cpuWaitNanos();
         reportedCpuNanos = 0;
         peakRssBytes = record.peakRssBytes();
         peakVmBytes = record.peakVmBytes();
@@ -115,6 +118,7 @@ final class ThreadTotals {
         lastRecordNanos = other.lastRecordNanos;
         userNanos += other.userNanos;
         systemNanos += other.systemNanos;
+        cpuWaitNanos += other.cpuWaitNanos;
         reportedCpuNanos += other.reportedCpuNanos;
         peakRssBytes = Math.max(peakRssBytes, other.peakRssBytes);
         peakVmBytes = Math.max(peakVmBytes, other.peakVmBytes);

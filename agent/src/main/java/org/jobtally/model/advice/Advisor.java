@@ -20,15 +20,24 @@ public final class Advisor {
     private Advisor() {}
 
     /**
-     * One request that fits them all, or none if any of them leaves a doubt. A kill for memory needs no more evidence.
+     * One request that fits them all, or none if any of them leaves a doubt. A kill for memory or time needs no more evidence.
      *
      * @param absent why a job that belongs with them may be missing; null if none is
      */
     public static Advice of(List<Evidence> jobs, @Nullable Reason absent) {
+        return of(jobs, absent, jobs.size());
+    }
+
+    /** For some of the {@code shown} jobs of a report, beside its {@link Outliers}. */
+    public static Advice of(List<Evidence> jobs, @Nullable Reason absent, int shown) {
         List<NodeRecord> nodes =
                 jobs.stream().flatMap(job -> job.nodes().stream()).toList();
+        TimeAdvice longer = TimeAdvice.afterTimeout(jobs);
         if (jobs.stream().anyMatch(Evidence::ranOutOfMemory)) {
-            return compose(jobs, nodes, MemoryKills.advice(jobs, nodes), null, null);
+            return compose(shown, nodes, MemoryKills.advice(jobs, nodes), null, longer, null);
+        }
+        if (longer != null) {
+            return new Advice(null, null, longer, null, List.of(Kind.UNFINISHED.reason()), takesSlurmOptions(nodes));
         }
         Reason doubt = absent != null ? absent : doubt(jobs);
         if (doubt != null) {
@@ -36,7 +45,12 @@ public final class Advisor {
         }
         CpuAdvice cpus = CpuAdvice.of(nodes);
         MemoryAdvice memory = MemoryAdvice.of(nodes, cpus.perTask());
-        return compose(jobs, nodes, memory, cpus, jobs.size() == 1 ? Phases.split(nodes) : null);
+        return compose(shown, nodes, memory, cpus, TimeAdvice.of(jobs), jobs.size() == 1 ? Phases.split(nodes) : null);
+    }
+
+    private static boolean takesSlurmOptions(List<NodeRecord> nodes) {
+        return nodes.stream()
+                .allMatch(node -> TAKE_SLURM_OPTIONS.contains(node.details().scheduler()));
     }
 
     /** The number of tasks in the job's array; 0 if it is in none, or that is not known. */
@@ -44,7 +58,7 @@ public final class Advisor {
         return Objects.requireNonNullElse(node.details().get(Fact.ARRAY_TASK_COUNT), 0);
     }
 
-    private static @Nullable Reason doubt(List<Evidence> jobs) {
+    static @Nullable Reason doubt(List<Evidence> jobs) {
         for (Evidence job : jobs) {
             Kind doubt = job.doubt();
             if (doubt == null && jobs.size() > 1 && !job.nodes().stream().allMatch(NodeRecord::complete)) {
@@ -58,13 +72,13 @@ public final class Advisor {
     }
 
     private static Advice compose(
-            List<Evidence> jobs,
+            int shown,
             List<NodeRecord> nodes,
             MemoryAdvice memory,
             @Nullable CpuAdvice cpus,
+            @Nullable TimeAdvice time,
             Advice.@Nullable Split split) {
-        boolean slurm = nodes.stream()
-                .allMatch(node -> TAKE_SLURM_OPTIONS.contains(node.details().scheduler()));
+        boolean slurm = takesSlurmOptions(nodes);
         List<Reason> notes = new ArrayList<>();
         if (memory.bytes() != null) {
             nodes.stream()
@@ -83,13 +97,21 @@ public final class Advisor {
         }
         boolean changes = memory.bytes() != null || (cpus != null && cpus.perTask() != null);
         if (changes && nodes.stream().anyMatch(Steps::mayHideRequest)) {
-            notes.add(Kind.STEPS_MAY_ASK.reason());
+            boolean repeats = memory.bytes() != null
+                    && nodes.stream().anyMatch(node -> node.details().is(Fact.SRUN_ASKS_MEMORY));
+            notes.add((repeats ? Kind.SRUN_REPEATS_MEMORY : Kind.STEPS_MAY_ASK).reason());
+        }
+        changes |= time != null && time.seconds() != null;
+        if (changes && cpus != null) {
+            FailedPrograms.all(nodes).stream()
+                    .findFirst()
+                    .ifPresent(exit -> notes.add(Kind.HELPER_FAILED.reason().about(exit.program())));
         }
         NodeRecord first = nodes.get(0);
         String array = first.details().arrayJobId();
-        if (changes && array != null && jobs.size() < arraySize(first)) {
+        if (changes && array != null && shown < arraySize(first)) {
             notes.add(Kind.PART_OF_ARRAY.of(arraySize(first)).about(array));
         }
-        return new Advice(memory, cpus, split, List.copyOf(notes), slurm);
+        return new Advice(memory, cpus, time, split, List.copyOf(notes), slurm);
     }
 }

@@ -64,6 +64,9 @@ public record Evidence(
         if (outcome != null && outcome != Outcome.COMPLETED) {
             return outcome == Outcome.FAILED ? Kind.FAILED : Kind.KILLED;
         }
+        if (FailedPrograms.main(nodes) != null) {
+            return Kind.PROGRAM_FAILED;
+        }
         if (lacksNode || hasUnreadable) {
             return lacksNode ? Kind.MISSING_NODE : Kind.UNREADABLE_RECORD;
         }

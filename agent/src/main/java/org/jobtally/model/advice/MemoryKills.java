@@ -9,16 +9,17 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
+import org.jobtally.model.Measured;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.advice.Reason.Kind;
-import org.jspecify.annotations.Nullable;
 
 /** Raises the limit at which a job was killed: a step's own, or the job's. The need was never reached, so is unknown. */
-final class MemoryKills {
+public final class MemoryKills {
     private static final double RAISE = 2;
     private static final double FULL_SHARE = 0.9;
 
@@ -32,8 +33,7 @@ final class MemoryKills {
             boolean inJob = false;
             for (NodeRecord node : job.nodes()) {
                 List<StepUse> atOwnLimit = Steps.withOwnRequest(node).stream()
-                        .filter(step -> step.hadMemoryKill()
-                                && reached(step.memory().cgroupPeakBytes(), Steps.limitBytes(step), node))
+                        .filter(step -> wasAtOwnLimit(node, step))
                         .toList();
                 atOwnLimit.forEach(step -> steps.merge(Steps.limitBytes(step), raised(node, step), Math::min));
                 inStep |= !atOwnLimit.isEmpty();
@@ -62,9 +62,14 @@ final class MemoryKills {
     }
 
     /** A step also dies at its job's limit, which only a full job can have reached. */
-    private static boolean reached(@Nullable Long stepBytes, long limitBytes, NodeRecord node) {
-        return peakBytes(node) < FULL_SHARE * requestBytes(node)
-                || (stepBytes != null && stepBytes >= FULL_SHARE * limitBytes);
+    public static boolean wasAtOwnLimit(Measured node, StepUse step) {
+        long requestBytes = Objects.requireNonNullElse(node.memory().requestedBytes(), 0L);
+        long limitBytes = Steps.limitBytes(step);
+        return step.hadMemoryKill()
+                && limitBytes > 0
+                && limitBytes < requestBytes
+                && (Objects.requireNonNullElse(node.memory().peakBytes(), 0L) < FULL_SHARE * requestBytes
+                        || Objects.requireNonNullElse(step.memory().cgroupPeakBytes(), 0L) >= FULL_SHARE * limitBytes);
     }
 
     /** Twice as much; or more, where the job has that to spare anyway. */

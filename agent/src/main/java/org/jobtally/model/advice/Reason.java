@@ -12,6 +12,7 @@ public record Reason(Kind kind, double figure, String subject) {
         RUNNING,
         KILLED,
         FAILED,
+        PROGRAM_FAILED,
         MISSING_NODE,
         UNREADABLE_RECORD,
         WHOLE_NODE,
@@ -59,11 +60,25 @@ public record Reason(Kind kind, double figure, String subject) {
         BUSIEST_STRETCH,
         KEEP_CPUS,
         KEEP_CPUS_OF_TASKS,
+        /** The threads that wanted a CPU, as for the next. */
+        WAITED_FOR_CPUS,
+        KEEP_CPUS_THAT_WAITED,
+
+        /** Seconds. */
+        RUN_TIME,
+        /** The share of the limit that was used, as for the next. */
+        NEAR_TIME_LIMIT,
+        KEEP_TIME,
+        OUT_OF_TIME,
 
         SELF_SIZING_RUNTIME,
         SHARED_MEMORY_NOT_MEASURED,
         MEMORY_PER_GPU,
         STEPS_MAY_ASK,
+        SRUN_REPEATS_MEMORY,
+        /** The subject is the program. */
+        HELPER_FAILED,
+        UNFINISHED,
         /** The array's number of tasks. */
         PART_OF_ARRAY;
 

@@ -6,7 +6,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntToDoubleFunction;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Figure;
 import org.jobtally.model.Timeline;
+import org.jobtally.model.Usage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,6 +53,17 @@ public final class Balance {
 
     public double busiestCpus(int usableCpus) {
         return ledger.cpu.busiestCpus(buckets, usableCpus);
+    }
+
+    /** The time for which it could not run. A kernel that counts the waits for a CPU always has some to show. */
+    public Usage waits() {
+        double waitNanos = ledger.cpu.waiting.sum();
+        Usage usage = Usage.UNKNOWN.with(
+                Figure.SUSPENDED_SECONDS, ledger.suspensions.nanos().sum() / 1e9);
+        return waitNanos == 0
+                ? usage
+                : usage.with(Figure.CPU_WAIT_SECONDS, waitNanos / 1e9)
+                        .with(Figure.WANTED_CPUS, ledger.cpu.wantedCpus(buckets));
     }
 
     public List<CommandUse> commands() {

@@ -7,6 +7,7 @@ import java.util.Set;
 import org.jobtally.model.Activity;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.OomVictim;
+import org.jobtally.model.ProcessExit;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,8 @@ public final class Ledger {
             Series.Saved needByteNanos,
             CpuLoad.Saved cpu,
             @Nullable OomVictim largestKilled,
-            Suspensions.@Nullable Saved suspensions) {}
+            Suspensions.@Nullable Saved suspensions,
+            @Nullable List<ProcessExit> exits) {}
 
     public record StepTotal(long processes, long cpuNanos, long peakRssBytes) {}
 
@@ -58,6 +60,7 @@ public final class Ledger {
     private final NamedSums steps = new NamedSums(MAX_STEPS);
     private final TaskPeaks tasks = new TaskPeaks(MAX_STEPS);
     private final UnreadExits unread = new UnreadExits();
+    private final Exits exits = new Exits();
     private @Nullable ConcurrentPeak concurrent = new ConcurrentPeak();
     private @Nullable OomVictim largestKilled;
     private long bucketNanos = FIRST_BUCKET_NANOS;
@@ -72,7 +75,7 @@ public final class Ledger {
                 new Coverage(new Series()),
                 new Coverage(new Series()),
                 new Series(),
-                new CpuLoad(new Series(), new Series()));
+                new CpuLoad(new Series(), new Series(), new Series()));
     }
 
     private Ledger(Set<String> launchers, Sums total, Coverage any, Coverage work, Series needByteNanos, CpuLoad cpu) {
@@ -92,6 +95,8 @@ public final class Ledger {
         CommandTally command = tallyFor(process);
         command.add(process, from, to, bucketNanos);
         tasks.add(process);
+        exits.add(process, command.launcher, from, to);
+        cpu.addWait(from, to, process.cpuWaitNanos, bucketNanos);
         total.addOnce(process);
         Sums step = steps.getOrAdd(process.step);
         if (step != null) {
@@ -188,6 +193,10 @@ public final class Ledger {
         return total.activity();
     }
 
+    public List<ProcessExit> exits() {
+        return exits.list();
+    }
+
     public @Nullable OomVictim largestKilled() {
         return largestKilled;
     }
@@ -219,6 +228,7 @@ public final class Ledger {
         copy.concurrent = concurrent == null ? null : concurrent.copy();
         copy.suspensions.restore(suspensions.save());
         copy.largestKilled = largestKilled;
+        copy.exits.restore(exits.list());
         copy.bucketNanos = bucketNanos;
         copy.endNanos = endNanos;
         copy.lastNeedNanos = lastNeedNanos;
@@ -238,7 +248,8 @@ public final class Ledger {
                 needByteNanos.save(),
                 cpu.save(),
                 largestKilled,
-                suspensions.save());
+                suspensions.save(),
+                exits.list());
     }
 
     /** Throws {@link IllegalArgumentException} for a form that {@link #save} cannot have made. */
@@ -260,6 +271,7 @@ public final class Ledger {
         ledger.tasks.stop();
         ledger.suspensions.restore(saved.suspensions());
         ledger.largestKilled = saved.largestKilled();
+        ledger.exits.restore(saved.exits());
         ledger.bucketNanos = saved.bucketNanos();
         ledger.endNanos = saved.endNanos();
         ledger.lastNeedNanos = saved.endNanos();
@@ -296,6 +308,7 @@ public final class Ledger {
             suspensions.nanos().halve();
             cpu.ofThreads.halve();
             cpu.ofCgroup.halve();
+            cpu.waiting.halve();
             if (concurrent != null) {
                 concurrent.restByteNanos.halve();
             }

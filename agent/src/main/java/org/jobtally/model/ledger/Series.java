@@ -19,6 +19,10 @@ final class Series {
         return index >= 0 && index < amounts.length ? amounts[index] : 0;
     }
 
+    double sum() {
+        return Arrays.stream(amounts).sum();
+    }
+
     /** Adds {@code level} for each nanosecond of a span. */
     void add(long fromNanos, long toNanos, long bucketNanos, double level) {
         add(fromNanos, toNanos, bucketNanos, level, Double.MAX_VALUE);

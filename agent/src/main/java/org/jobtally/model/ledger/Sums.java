@@ -34,7 +34,7 @@ final class Sums {
     void add(ProcessFigures process) {
         processes++;
         running += process.alive ? 1 : 0;
-        failed += process.exited && process.waitStatus != 0 ? 1 : 0;
+        failed += Exits.isFailure(process) ? 1 : 0;
         cpuNanos += process.cpuNanos();
         peakRssBytes = Math.max(peakRssBytes, process.peakRssBytes);
         peakRssSumBytes += (double) process.peakRssBytes;

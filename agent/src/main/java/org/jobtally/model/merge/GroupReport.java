@@ -6,14 +6,16 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jobtally.model.advice.Advice;
 import org.jobtally.model.advice.Advisor;
 import org.jobtally.model.advice.Evidence;
+import org.jobtally.model.advice.Outliers;
 import org.jobtally.model.advice.Reason;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Several jobs, such as the tasks of an array, with one request that fits them all.
+ * Several jobs, such as the tasks of an array, with one request that fits all but the outliers.
  *
  * @param problems records that could not be read, whose jobs may be missing here
  * @param peaks the spread of the peaks of the jobs' fullest nodes; null if none is known
@@ -24,6 +26,7 @@ public record GroupReport(
         List<String> problems,
         @Nullable Spread peaks,
         Advice advice,
+        List<Outliers> outliers,
         List<JobReport> jobs) {
 
     /** Of the {@code jobs} whose peak is known. */
@@ -50,12 +53,17 @@ public record GroupReport(
         Reason absent = !problems.isEmpty()
                 ? Reason.Kind.UNREADABLE_RECORD.reason()
                 : missing > 0 ? Reason.Kind.MISSING_JOBS.of((double) missing) : null;
+        List<Outliers> outliers = Outliers.among(evidence, absent != null);
+        Set<String> apart =
+                outliers.stream().flatMap(some -> some.jobs().stream()).collect(Collectors.toSet());
+        evidence.removeIf(job -> apart.contains(job.id()));
         return new GroupReport(
                 JobReport.SCHEMA,
                 absent == null && jobs.stream().allMatch(JobReport::complete),
                 List.copyOf(problems),
                 spread(jobs),
                 advice(jobs, evidence, absent),
+                outliers,
                 List.copyOf(jobs));
     }
 
@@ -69,7 +77,7 @@ public record GroupReport(
         return components > 1
                 ? Advice.withheld(
                         Reason.Kind.COMPONENTS.reason().about(jobs.get(0).displayId()))
-                : Advisor.of(evidence, absent);
+                : Advisor.of(evidence, absent, jobs.size());
     }
 
     private static @Nullable Spread spread(List<JobReport> jobs) {

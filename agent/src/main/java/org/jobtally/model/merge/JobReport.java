@@ -14,6 +14,7 @@ import org.jobtally.model.JobIdentity;
 import org.jobtally.model.JobRecord;
 import org.jobtally.model.Lifetime;
 import org.jobtally.model.OomVictim;
+import org.jobtally.model.ProcessExit;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.Timeline;
 import org.jobtally.model.Usage;
@@ -35,7 +36,7 @@ public record JobReport(
         List<CommandUse> commands,
         Assessment assessment,
         Parts parts)
-        implements Identified, JobRecord {
+        implements Identified, JobRecord, Json.Inline {
     public static final int SCHEMA = 1;
 
     /**
@@ -72,7 +73,16 @@ public record JobReport(
             List<String> missingNodes)
             implements Json.Inline {}
 
-    public record Assessment(Advice advice, List<Imbalance> imbalances) implements Json.Inline {}
+    /**
+     * What is made of the figures.
+     *
+     * @param causeProgram the one that was killed for memory, ran when the job was stopped, or failed; in a job that
+     *     completed, its main program if that failed
+     * @param failures the weightiest first
+     */
+    public record Assessment(
+            @Nullable ProcessExit causeProgram, List<ProcessExit> failures, Advice advice, List<Imbalance> imbalances)
+            implements Json.Inline {}
 
     public record Parts(
             List<StepUse> steps, List<Node> nodes, @Nullable Timeline timeline) implements Json.Inline {}

@@ -102,17 +102,20 @@ public final class Merge {
                 lostRecords,
                 nodes.stream().mapToLong(NodeRecord::ambiguousRecords).sum());
         Instant end = running.isEmpty() ? sampledAt : null;
+        Lifetime lifetime =
+                new Lifetime(state(), outcome(), lead.exitCode(), startOf(nodes), end, elapsedSecondsOf(nodes));
         return new JobReport(
                 JobReport.SCHEMA,
                 Totals.identity(lead, nodes),
                 new JobReport.Labels(JobId.displayOf(lead.jobId(), details), details),
-                new Lifetime(state(), outcome(), lead.exitCode(), startOf(nodes), end, elapsedSecondsOf(nodes)),
+                lifetime,
                 new JobReport.Reporting(sampledAt, reasons.isEmpty(), gaps, nodes.size(), expectedNodes, missing),
                 details.wholeNode(),
                 Totals.ACROSS_NODES.usage(nodes, NodeRecord::usage),
                 Totals.any(nodes, NodeRecord::oomVictim),
                 Commands.merge(nodes, Totals.ACROSS_NODES),
-                new JobReport.Assessment(advice, Imbalance.of(nodes)),
+                new JobReport.Assessment(
+                        Causes.program(nodes, lifetime), Causes.failures(nodes), advice, Imbalance.of(nodes)),
                 new JobReport.Parts(
                         Totals.ACROSS_NODES.steps(nodes),
                         nodes.stream().map(Merge::node).toList(),

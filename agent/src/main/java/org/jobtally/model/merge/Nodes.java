@@ -95,7 +95,8 @@ final class Nodes {
                         Commands.merge(stretches, Totals.OVER_TIME),
                         Totals.OVER_TIME.steps(stretches),
                         Timelines.merge(stretches, MAX_BUCKETS),
-                        GpuUse.overTime(stretches)));
+                        GpuUse.overTime(stretches),
+                        Causes.exits(stretches)));
     }
 
     private static NodeRecord withoutWaste(NodeRecord node) {

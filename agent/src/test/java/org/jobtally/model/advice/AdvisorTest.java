@@ -148,6 +148,57 @@ class AdvisorTest {
         assertThat(advice(job).cpus()).isEqualTo(cpus);
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        // allocated, busiest, wanted, seconds waited in the hour, advice
+        "1, 1, 4, 10800, 4",
+        "1, 1, 128, 400000, 8",
+        "4, 1, 4, 10800,",
+        "4, 0.5, 1, 1800,",
+        "4, 1, 4, 30, 1"
+    })
+    void aJobThatWaitedForItsCpusIsNotCut(int allocated, double busiest, double wanted, double waited, Integer cpus) {
+        AdviceText advice = advice(holding(GIB)
+                .with(Figure.CPUS_ALLOCATED, allocated)
+                .with(Figure.BUSIEST_CPUS, busiest)
+                .with(Figure.WANTED_CPUS, wanted)
+                .with(Figure.CPU_WAIT_SECONDS, waited));
+        assertThat(advice.cpus()).isEqualTo(cpus);
+        assertThat((advice.cpusReason() + advice.notes()).contains("waited")).isEqualTo(waited > 30);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        // outcome, minutes elapsed, suspended and allowed, advice
+        "COMPLETED, 1, 0, 60, 00:10:00",
+        "COMPLETED, 60, 0, 1440, 02:15:00",
+        "COMPLETED, 660, 600, 1440, 02:15:00",
+        "COMPLETED, 1200, 0, 10080, 1-17:00:00",
+        "COMPLETED, 60, 0, 120,",
+        "COMPLETED, 110, 0, 120, 03:45:00",
+        "COMPLETED, 60, 0, ,",
+        "FAILED, 1, 0, 1440,",
+        "TIMEOUT, 60.5, 0, 60, 02:00:00",
+        "TIMEOUT, 660.5, 600, 60, 02:00:00",
+        "TIMEOUT, 60, 0, , 02:00:00"
+    })
+    void timeIsTwiceWhatItRan(Outcome outcome, double elapsed, double suspended, Long limit, String time) {
+        AdviceText advice = advice(SampleJob.job("1")
+                .runs("solver", 1, 7 * GIB, 60 * elapsed, 4)
+                .with("outcome", outcome)
+                .with(Figure.SUSPENDED_SECONDS, 60 * suspended)
+                .with(Fact.TIME_LIMIT_SECONDS, limit == null ? null : 60 * limit));
+        assertThat(advice.time()).isEqualTo(time);
+        assertThat(advice.options()).isEqualTo(time == null ? List.of() : List.of("--time=" + time));
+    }
+
+    @Test
+    void stepsAloneDoNotShowHowLongTheirJobLasted() {
+        assertThat(advice(holding(GIB).onNode(2, 1).with(Fact.TIME_LIMIT_SECONDS, 86_400L))
+                        .time())
+                .isNull();
+    }
+
     @Test
     void thereIsNoCpuAdviceForGpusOrUnknownRanks() {
         assertThat(advice(SampleJob.python("1").with(Fact.USES_GPUS, true)).options())

@@ -65,7 +65,7 @@ class ArrayAdviceTest {
                 "at least 1 of the jobs", tasks::remove,
                 "In 100_1, the job is still running", SampleJob::running,
                 "In 100_1, the job failed", task -> task.with("outcome", Outcome.FAILED),
-                "In 100_1, the job was killed", task -> task.with("outcome", Outcome.TIMEOUT),
+                "In 100_1, the job was killed", task -> task.with("outcome", Outcome.CANCELLED),
                 "In 100_1, the job's peak", task -> task.with(Figure.PEAK_BYTES, null),
                 "In 100_1, a node's record", task -> task.onNode(1, 2),
                 "In 100_1, the figures are incomplete", task -> task.with("incompleteReasons", List.of("a gap")),
@@ -75,6 +75,64 @@ class ArrayAdviceTest {
             fault.accept(tasks.get(0));
             assertWithheld(advice(find("100")), why);
         });
+    }
+
+    private void fiftyThatUseATenth() {
+        tasks.clear();
+        for (int task = 0; task < 50; task++) {
+            tasks.add(SampleJob.job(Integer.toString(100 + task))
+                    .runs("solver", 1, 1000 * MIB, 600, 4)
+                    .requests(10_000 * MIB)
+                    .inArray("100", task)
+                    .with(Fact.TIME_LIMIT_SECONDS, 7200L)
+                    .with(Fact.ARRAY_TASK_COUNT, 50));
+        }
+    }
+
+    private List<String> outliers() {
+        return GroupReport.of(List.of(find("100"))).outliers().stream()
+                .map(some -> some.why() + " " + some.jobs() + " "
+                        + AdviceText.of(some.advice()).options())
+                .toList();
+    }
+
+    @Test
+    void mostTasksGetOneRequestAndTheOutliersTheirOwn() {
+        fiftyThatUseATenth();
+        tasks.get(7).with("outcome", Outcome.OUT_OF_MEMORY);
+        assertThat(advice(find("100")).options()).containsExactly("--mem=1200M", "--time=00:25:00");
+        assertThat(advice(find("100")).notes()).noneMatch(note -> note.contains("array"));
+        assertThat(outliers()).containsExactly("OUT_OF_MEMORY [100_7] [--mem=20G]");
+
+        tasks.get(8).with("outcome", Outcome.TIMEOUT).with("elapsedSeconds", 7220.0);
+        tasks.get(9).with(Figure.PEAK_BYTES, 5000 * MIB);
+        tasks.get(10).with("elapsedSeconds", 2400.0);
+        tasks.get(11).with(Figure.PEAK_BYTES, 1500 * MIB);
+        assertThat(advice(find("100")).options()).containsExactly("--mem=1800M", "--time=00:25:00");
+        assertThat(outliers())
+                .containsExactly(
+                        "OUT_OF_MEMORY [100_7] [--mem=20G]",
+                        "TIMEOUT [100_8] [--time=04:00:00]",
+                        "MORE_MEMORY [100_9] [--mem=6000M, --time=00:25:00]",
+                        "MORE_TIME [100_10] [--mem=1200M, --time=01:25:00]");
+    }
+
+    @Test
+    void anOutlierDoesNotMakeTheOthersWhole() {
+        fiftyThatUseATenth();
+        tasks.get(7).with("outcome", Outcome.OUT_OF_MEMORY);
+        tasks.get(8).running();
+        tasks.get(9).with(Figure.PEAK_BYTES, 5000 * MIB);
+        assertWithheld(advice(find("100")), "In 100_8, the job is still running");
+        assertThat(outliers()).containsExactly("OUT_OF_MEMORY [100_7] [--mem=20G]");
+    }
+
+    @Test
+    void overAQuarterOfTheTasksAreNoOutliers() {
+        fiftyThatUseATenth();
+        tasks.subList(0, 13).forEach(task -> task.with("outcome", Outcome.OUT_OF_MEMORY));
+        assertThat(advice(find("100")).mem()).isEqualTo("20G");
+        assertThat(outliers()).isEmpty();
     }
 
     @Test

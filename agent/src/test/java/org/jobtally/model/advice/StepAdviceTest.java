@@ -10,6 +10,7 @@ import org.jobtally.model.Outcome;
 import org.jobtally.model.Usage;
 import org.jobtally.report.AdviceText;
 import org.jobtally.report.AdviceText.StepText;
+import org.jobtally.report.Reports;
 import org.jobtally.testing.SampleJob;
 import org.junit.jupiter.api.Test;
 
@@ -100,6 +101,22 @@ class StepAdviceTest {
         AdviceText advice = advice(job(2000, 201, 206).step("0", 0, 30, used(201, 1000)));
         assertThat(advice.steps()).extracting(StepText::mem).containsExactly("256M");
         assertThat(advice.memWithSteps()).isEqualTo("260M");
+    }
+
+    @Test
+    void aJobIsNotLoweredAloneUnderAnSrunThatRepeatsItsRequest() {
+        SampleJob job = job(2000, 500, 505).step("0", 0, 30, used(500, 2000));
+        assertThat(advice(job).options()).containsExactly("--mem=610M");
+        AdviceText advice = advice(job.with(Fact.SRUN_ASKS_MEMORY, true));
+        assertThat(advice.options()).isEmpty();
+        assertThat(advice.mem()).isNull();
+        assertThat(advice.memWithSteps()).isEqualTo("610M");
+        assertThat(Reports.nodeSummary(job.record())).contains("--mem=610M and srun --mem=610M");
+
+        SampleJob perCpu = twoRanks(1000, 400 * MIB).with(Fact.SRUN_ASKS_MEMORY, true);
+        assertThat(advice(perCpu).options()).isEmpty();
+        assertThat(advice(perCpu).memPerCpu()).isNull();
+        assertThat(Reports.nodeSummary(perCpu.record())).contains("--mem-per-cpu=490M and srun --mem-per-cpu=490M");
     }
 
     @Test
