@@ -124,6 +124,28 @@ class HookScriptsIT {
         assertThat(directory.resolve("calls")).hasContent("call");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"prolog", "epilog", "task-prolog", "task-epilog"})
+    void runsTheSitesScriptsAsSlurmWouldAlsoOnceThePackageIsGone(String hook) throws IOException {
+        script("own", "echo \"export FROM=${0##*/} $JOBTALLY_DEADLINE\"; exit $STATUS");
+        Files.createSymbolicLink(
+                Files.createDirectory(hooks.resolve(hook + ".d")).resolve("link"), hooks.resolve("own"));
+        assertThat(run(hook, "JOBTALLY_DEADLINE=1").out()).isEqualTo("export FROM=own \n");
+
+        Shell.run("rm", hooks.resolve("call-agent"), hooks.resolve("hooks.env")).ok();
+        assertThat(Shell.run(hooks.resolve(hook))).isEqualTo(new Shell.Result(0, "export FROM=own \n", ""));
+        assertThat(Shell.run("env", "STATUS=3", hooks.resolve(hook)).status()).isEqualTo(3);
+    }
+
+    @Test
+    void ranksShareTheDeadlineWhereTheLastCannotBeTold() throws IOException {
+        script("curl", "echo \"$*\" >" + directory + "/call");
+
+        run("task-epilog", "SLURM_GTIDS=0" + ",1".repeat(127) + "; PATH=" + hooks);
+
+        assertThat(directory.resolve("call")).content().contains("--max-time 0.040 ");
+    }
+
     @Test
     void believesAVariableOnlyWhereTheSiteNamesIt() throws IOException {
         script("gres.d/show", "echo \"[$JOBTALLY_GRES]\"");
