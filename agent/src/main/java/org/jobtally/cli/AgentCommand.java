@@ -1,10 +1,12 @@
 package org.jobtally.cli;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import org.jobtally.cli.client.AgentClient;
 import org.jobtally.kernel.events.Refusal;
-import org.jobtally.model.advice.MemoryFloor;
 import org.jobtally.server.Agent;
 import org.jobtally.server.AgentSettings;
 import org.jobtally.support.config.Config;
@@ -78,9 +80,40 @@ public final class AgentCommand implements Callable<Integer> {
     @Option(names = "--check-config", description = "Check the config and exit, with 0 if it is good.")
     private boolean checkOnly;
 
+    @Option(
+            names = "--reload",
+            description = "Have the running agent read its config again. It fails if a change needs a restart.")
+    private boolean reload;
+
     @Override
     public Integer call() {
-        Config config = Config.site(file)
+        if (checkOnly) {
+            Config config = AgentSettings.from(config()).config();
+            System.out.println(config.file().map(Path::toString).orElse("the default config") + " is good");
+            return 0;
+        }
+        try {
+            if (reload) {
+                askToReload();
+            } else {
+                Agent.runUntilStopped(this::config, Main.version());
+            }
+            return 0;
+        } catch (Refusal e) {
+            throw CommandFailure.failed(e.getMessage() + ". " + e.remedy());
+        } catch (IOException e) {
+            throw CommandFailure.failed(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void askToReload() throws IOException {
+        try (InputStream answer = new AgentClient(config().get(SiteKeys.SOCKET)).post("/v1/reload", Map.of())) {
+            answer.transferTo(System.out);
+        }
+    }
+
+    private Config config() {
+        return Config.site(file)
                 .with(SiteKeys.STATE_DIR, stateDir)
                 .with(SiteKeys.SOCKET, socket)
                 .with(SiteKeys.LISTEN, listen)
@@ -90,19 +123,5 @@ public final class AgentCommand implements Callable<Integer> {
                 .with(SiteKeys.NODE, node)
                 .with(SiteKeys.CLUSTER, cluster)
                 .with(SiteKeys.COLLECT, noCollect ? Boolean.FALSE : null);
-        AgentSettings settings = AgentSettings.from(config);
-        MemoryFloor.configure(config);
-        if (checkOnly) {
-            System.out.println(config.file().map(Path::toString).orElse("the default config") + " is good");
-            return 0;
-        }
-        try {
-            Agent.runUntilStopped(settings, Main.version());
-            return 0;
-        } catch (Refusal e) {
-            throw CommandFailure.failed(e.getMessage() + ". " + e.remedy());
-        } catch (IOException e) {
-            throw CommandFailure.failed(String.valueOf(e.getMessage()));
-        }
     }
 }

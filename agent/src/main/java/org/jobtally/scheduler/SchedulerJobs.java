@@ -110,6 +110,10 @@ public final class SchedulerJobs implements AutoCloseable {
                 .join();
     }
 
+    public SiteHooks siteHooks() {
+        return parts.hooks();
+    }
+
     public Counters counters() {
         return new Counters(
                 discovery.skippedDirectories(),

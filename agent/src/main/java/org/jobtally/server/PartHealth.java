@@ -1,8 +1,8 @@
 package org.jobtally.server;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jobtally.collect.Collector;
@@ -17,10 +17,14 @@ import org.jobtally.store.local.Recorder;
 
 /** The parts' counters under their metric names. */
 final class PartHealth {
-    private final List<Health> figures = new ArrayList<>();
+    private final List<Health> figures = new CopyOnWriteArrayList<>();
 
     List<Health> figures() {
         return figures;
+    }
+
+    void remove(String namePrefix) {
+        figures.removeIf(figure -> figure.name().startsWith("jobtally_" + namePrefix));
     }
 
     void of(HttpServer server) {

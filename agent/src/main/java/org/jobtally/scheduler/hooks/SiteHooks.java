@@ -36,15 +36,18 @@ public final class SiteHooks implements AutoCloseable {
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
     private static final Pattern LEFTOVER = Pattern.compile("\\..*|.*(~|\\.dpkg-\\w+|\\.rpm(new|save|orig))");
 
-    private final Path directory;
-    private final Duration timeout;
+    private volatile Config config;
     private final WorkerPool starts = new WorkerPool("start-hooks", JOBS_AT_ONCE, MAX_WAITING_JOBS);
     private final WorkerPool ends = new WorkerPool("end-hooks", JOBS_AT_ONCE, MAX_WAITING_JOBS);
     private final AtomicLong failures = new AtomicLong();
 
     public SiteHooks(Config config) {
-        directory = config.get(DIRECTORY);
-        timeout = config.get(TIMEOUT);
+        this.config = config;
+    }
+
+    /** For the hooks that start from now on. */
+    public void use(Config reloaded) {
+        config = reloaded;
     }
 
     /** The future completes when the hooks are over, however they did. */
@@ -62,13 +65,13 @@ public final class SiteHooks implements AutoCloseable {
         List<String> problems = new ArrayList<>();
         for (String name : List.of(START, END)) {
             try {
-                for (Path hook : hooksIn(directory.resolve(name))) {
+                for (Path hook : hooksIn(config.get(DIRECTORY).resolve(name))) {
                     if (!isTrusted(hook)) {
                         problems.add(hook + " is not run: " + UNTRUSTED);
                     }
                 }
             } catch (IOException e) {
-                problems.add("cannot list " + directory.resolve(name) + ": " + e);
+                problems.add("cannot list " + config.get(DIRECTORY).resolve(name) + ": " + e);
             }
         }
         return problems;
@@ -90,9 +93,9 @@ public final class SiteHooks implements AutoCloseable {
         Map<String, String> environment = variables.asMap();
         String job = " for job " + environment.get("JOBTALLY_JOB_ID");
         return pool.call(() -> {
-                    for (Path hook : hooksIn(directory.resolve(name))) {
+                    for (Path hook : hooksIn(config.get(DIRECTORY).resolve(name))) {
                         String problem = isTrusted(hook)
-                                ? HookProcess.run(hook, environment, input.get(), timeout)
+                                ? HookProcess.run(hook, environment, input.get(), config.get(TIMEOUT))
                                 : "was not run: " + UNTRUSTED;
                         if (problem != null) {
                             fail("the hook " + hook + job + " " + problem);

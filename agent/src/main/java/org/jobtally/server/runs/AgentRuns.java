@@ -1,5 +1,6 @@
 package org.jobtally.server.runs;
 
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,7 @@ import org.jobtally.server.http.Peer;
 import org.jobtally.server.http.Request;
 import org.jobtally.server.http.Response;
 import org.jobtally.server.http.Route;
+import org.jobtally.store.local.MemoryBackedDirectory;
 import org.jobtally.store.local.ScratchRows;
 import org.jobtally.support.Log;
 import org.jobtally.support.config.Config;
@@ -106,7 +108,8 @@ public final class AgentRuns {
         this.loop = loop;
         this.collector = collector;
         this.config = config;
-        rowFiles = new ScratchRows(config.get(SiteKeys.STATE_DIR).resolve("runs"));
+        Path state = config.get(SiteKeys.STATE_DIR);
+        rowFiles = new ScratchRows(state.resolve("runs"), MemoryBackedDirectory.of(state));
     }
 
     public List<Route> routes() {

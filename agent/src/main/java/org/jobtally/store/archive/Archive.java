@@ -3,6 +3,8 @@ package org.jobtally.store.archive;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.AccessMode;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -130,6 +132,25 @@ public final class Archive implements AutoCloseable {
         if (interval != null) {
             new RunningPublisher(this, interval, loop, jobs, tasks).scheduleRound();
         }
+    }
+
+    /** Why records do not arrive, or would not; null if nothing is known against it. It can hang with the mount. */
+    public @Nullable String problem() throws IOException {
+        if (!Files.isDirectory(settings.root())) {
+            return "the agent sees no directory " + settings.root();
+        }
+        try {
+            settings.root().getFileSystem().provider().checkAccess(settings.root(), AccessMode.WRITE);
+        } catch (AccessDeniedException e) {
+            // Root is squashed, and records are written as their owners.
+        } catch (FileSystemException e) {
+            return "the agent cannot write in " + settings.root() + ": " + e.getReason();
+        }
+        return copying.problem();
+    }
+
+    boolean isClosed() {
+        return closed;
     }
 
     public Counters counters() {

@@ -39,6 +39,9 @@ record RunningPublisher(
     }
 
     private void publish(Iterator<TrackedJob> rest) {
+        if (archive.isClosed()) {
+            return;
+        }
         if (!rest.hasNext()) {
             scheduleRound();
             return;

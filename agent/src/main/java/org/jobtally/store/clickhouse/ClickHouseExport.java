@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jobtally.model.RecordKey;
 import org.jobtally.store.RetryingTask;
 import org.jobtally.store.local.DiskFiles;
+import org.jobtally.store.local.MemoryBackedDirectory;
 import org.jobtally.store.local.StoredJob;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
@@ -73,8 +74,9 @@ public final class ClickHouseExport implements AutoCloseable {
         this.settings = settings;
         server = new Connection(settings);
         Path directory = stateDir.resolve("clickhouse");
-        spool = new Spool(directory.resolve("spool"), settings.spoolBytes(), Spool.MAX_JOBS);
-        rejected = new RejectedRows(directory.resolve("rejected"));
+        MemoryBackedDirectory memory = MemoryBackedDirectory.of(stateDir);
+        spool = new Spool(directory.resolve("spool"), memory.share(settings.spoolBytes(), 8), Spool.MAX_JOBS);
+        rejected = new RejectedRows(directory.resolve("rejected"), memory.share(RejectedRows.MAX_FILE_BYTES, 128));
         sending = new RetryingTask("ended jobs wait in the spool", thread, LONGEST_PAUSE, this::sendAll);
         expiring = new RetryingTask("the retention is not applied", thread, LONGEST_PAUSE, this::applyRetention);
     }

@@ -15,8 +15,10 @@ final class RejectedRows {
     static final long MAX_FILE_BYTES = 64 * Sizes.MIB;
 
     private final Path directory;
+    private final long maxFileBytes;
 
-    RejectedRows(Path directory) {
+    RejectedRows(Path directory, long maxFileBytes) {
+        this.maxFileBytes = maxFileBytes;
         this.directory = directory;
     }
 
@@ -25,7 +27,7 @@ final class RejectedRows {
         Path file = directory.resolve(table.name() + ".jsonl");
         try {
             Files.createDirectories(directory);
-            long room = MAX_FILE_BYTES - (Files.exists(file) ? Files.size(file) : 0);
+            long room = maxFileBytes - (Files.exists(file) ? Files.size(file) : 0);
             ByteArrayOutputStream lines = new ByteArrayOutputStream();
             for (R row : rows) {
                 Json.writeLine(table.fields(row), lines);

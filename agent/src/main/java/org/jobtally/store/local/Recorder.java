@@ -50,13 +50,13 @@ public final class Recorder implements AutoCloseable {
     private static final Duration LAST_WRITES = Duration.ofSeconds(2);
 
     private final ScheduledExecutorService loop;
-    private final StoreSettings settings;
+    private volatile StoreSettings settings;
     private final StateLayout layout;
     private final FileChannel lock;
     private final String bootId;
     private final UserNames userNames;
     private final WorkerPool disk = new WorkerPool("store", 1, MAX_WAITING_WRITES);
-    private final RowBacklog backlog = new RowBacklog(disk);
+    private final RowBacklog backlog;
     private final StoreSource source;
     private final Recovery recovery;
     private final Retention retention;
@@ -103,8 +103,9 @@ public final class Recorder implements AutoCloseable {
         for (Path directory : List.of(layout.running(), layout.jobs(), layout.summaries(), layout.damaged())) {
             Files.createDirectories(directory, DiskFiles.PRIVATE_DIRECTORY);
         }
+        backlog = new RowBacklog(disk, MemoryBackedDirectory.of(layout.root()));
         recovery = new Recovery(layout);
-        retention = new Retention(layout, settings, new RetentionClock(Instant::now));
+        retention = new Retention(layout, settings.within(backlog.memory), new RetentionClock(Instant::now));
         ended = new EndedJobs(layout, disk, retention);
         source = new StoreSource(layout, ended);
         checkpoints = new Checkpoints(loop, disk, settings.checkpointInterval(), bootId, this::nameOwner);
@@ -128,6 +129,14 @@ public final class Recorder implements AutoCloseable {
      */
     public void onStored(Consumer<StoredJob> listener) {
         ended.listeners.add(listener);
+    }
+
+    /** Takes new limits on age and space; that on a job's rows holds for the jobs to come. Any thread. */
+    public void useLimits(StoreSettings reloaded) {
+        if (!reloaded.equals(settings)) {
+            settings = reloaded;
+            retention.use(reloaded.within(backlog.memory));
+        }
     }
 
     /** Sets where the ended jobs go that the state directory has not taken when the agent stops. Any thread. */

@@ -32,7 +32,7 @@ final class Retention {
     private static final Duration YOUNG = Duration.ofMinutes(10);
 
     private final StateLayout layout;
-    private final StoreSettings settings;
+    private volatile StoreSettings settings;
     private final Supplier<Instant> clock;
     private final WorkerPool thread = new WorkerPool("retention", 1, 1);
     private final AtomicBoolean queued = new AtomicBoolean();
@@ -66,6 +66,12 @@ final class Retention {
         this.layout = layout;
         this.settings = settings;
         this.clock = clock;
+    }
+
+    void use(StoreSettings reloaded) {
+        settings = reloaded;
+        nextSweepNanos = System.nanoTime();
+        sweepIfDue();
     }
 
     long bytes() {

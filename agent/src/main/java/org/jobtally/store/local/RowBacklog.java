@@ -13,6 +13,7 @@ final class RowBacklog {
     private static final int SPARE_BUFFERS = 8;
 
     final WorkerPool disk;
+    final MemoryBackedDirectory memory;
     final AtomicLong waitingBytes = new AtomicLong();
     final AtomicLong lostRows = new AtomicLong();
     final AtomicLong failures = new AtomicLong();
@@ -21,6 +22,11 @@ final class RowBacklog {
     final ByteBuffer frame = RowFrames.scratch();
 
     RowBacklog(WorkerPool disk) {
+        this(disk, MemoryBackedDirectory.NONE);
+    }
+
+    RowBacklog(WorkerPool disk, MemoryBackedDirectory memory) {
         this.disk = disk;
+        this.memory = memory;
     }
 }

@@ -187,7 +187,7 @@ public final class RowWriter implements ProcessSink {
     }
 
     private void append(FileChannel channel, RowEncoder.Block block) throws IOException {
-        if (bytes >= maxBytes) {
+        if (bytes >= maxBytes || backlog.memory.isFull()) {
             lose(block);
             return;
         }

@@ -15,11 +15,16 @@ public final class ScratchRows {
     private static final int MAX_WAITING_TASKS = 4096;
 
     private final Path directory;
-    private final RowBacklog backlog = new RowBacklog(new WorkerPool("scratch", 1, MAX_WAITING_TASKS));
+    private final RowBacklog backlog;
 
     /** Touches no file on the caller's thread. The directory is made if need be, and emptied. */
     public ScratchRows(Path directory) {
+        this(directory, MemoryBackedDirectory.NONE);
+    }
+
+    public ScratchRows(Path directory, MemoryBackedDirectory memory) {
         this.directory = directory;
+        backlog = new RowBacklog(new WorkerPool("scratch", 1, MAX_WAITING_TASKS), memory);
         backlog.disk.execute(() -> {
             try {
                 empty(Files.createDirectories(directory));

@@ -36,6 +36,11 @@ public record StoreSettings(
                 config.get(CHECKPOINT_INTERVAL));
     }
 
+    /** These settings with no more space than a directory in memory may take. */
+    StoreSettings within(MemoryBackedDirectory memory) {
+        return new StoreSettings(stateDir, maxAge, memory.share(maxBytes, 8), maxRowBytesPerJob, checkpointInterval);
+    }
+
     /** Zero could be meant as "never", and would mean "all the time". */
     public static Duration atLeastASecond(Duration duration) {
         if (duration.compareTo(Duration.ofSeconds(1)) < 0) {

@@ -12,7 +12,9 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of one file, with flags laid over them. Immutable. Every failure is a {@link ConfigException}. */
@@ -100,6 +102,28 @@ public final class Config {
     /** Whether the file or a flag gives the key. */
     public boolean has(Key<?> key) {
         return settings.containsKey(key.name());
+    }
+
+    /** The names of the keys that are typed otherwise there. */
+    public List<String> differences(Config other) {
+        return Stream.concat(settings.keySet().stream(), other.settings.keySet().stream())
+                .filter(name -> !Objects.equals(typed(name), other.typed(name)))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** This config, but for those keys, which are as in the other. */
+    public Config withValuesOf(Config other, List<String> names) {
+        Map<String, Setting> mixed = new LinkedHashMap<>(settings);
+        names.forEach(name -> mixed.compute(name, (same, ours) -> other.settings.get(name)));
+        return new Config(file, mixed);
+    }
+
+    /** Null for a table, whose keys are settings of their own. */
+    private @Nullable Object typed(String name) {
+        Setting setting = settings.get(name);
+        return setting == null || setting.typed() instanceof Map<?, ?> ? null : setting.typed();
     }
 
     public Optional<Path> file() {

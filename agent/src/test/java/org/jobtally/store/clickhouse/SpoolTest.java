@@ -118,7 +118,7 @@ class SpoolTest {
     @Test
     void rejectedRowsStopAtTheirBound() throws Exception {
         List<KeyedRecord> rows = List.of(KeyedRecord.of(job(1, 1).record()));
-        RejectedRows rejects = new RejectedRows(directory);
+        RejectedRows rejects = new RejectedRows(directory, RejectedRows.MAX_FILE_BYTES);
         Path file = Files.write(directory.resolve("jobs.jsonl"), new byte[(int) RejectedRows.MAX_FILE_BYTES - 100]);
 
         assertThat(rejects.setAside(Tables.JOBS, rows)).isEqualTo("not kept, since " + file + " is full");
