@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
         footer = {"", "Example:", "  sudo jobtally doctor"},
         sortOptions = false)
 public final class DoctorCommand implements Callable<Integer> {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     enum Output {
         TEXT,
@@ -59,7 +59,7 @@ public final class DoctorCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Diagnosis diagnosis = new Doctor(PATIENCE).examine(this::config, slurmConf);
+        Diagnosis diagnosis = new Doctor(TIMEOUT).examine(this::config, slurmConf);
         if (format == Output.JSON) {
             Json.writePretty(diagnosis, System.out);
         } else {

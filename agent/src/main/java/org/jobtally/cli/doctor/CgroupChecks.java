@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jobtally.kernel.cgroup.CgroupMounts;
 
 /** The cgroup hierarchies, from which come the jobs themselves and their memory peaks. */
@@ -34,7 +35,21 @@ final class CgroupChecks {
             return List.of(Finding.warning(
                     CHECK, found + " has no cpuset controller, so jobs' CPUs are unknown", "mount the controller"));
         }
+        if (mounts.isV2() && lacksMemoryPeak(root)) {
+            return List.of(Finding.warning(
+                    CHECK,
+                    found + " has no memory.peak, so peaks and advice err higher",
+                    "use Linux 5.19 or later, or cgroup v1"));
+        }
         return List.of(Finding.ok(CHECK, found + ", with memory and cpuset"));
+    }
+
+    /** The root has no such files, so its children tell. */
+    private static boolean lacksMemoryPeak(Path root) throws IOException {
+        try (Stream<Path> children = Files.list(root)) {
+            return children.anyMatch(child ->
+                    Files.exists(child.resolve("memory.current")) && !Files.exists(child.resolve("memory.peak")));
+        }
     }
 
     private static Set<String> v2Controllers(Path root) throws IOException {

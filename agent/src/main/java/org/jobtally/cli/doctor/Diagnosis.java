@@ -25,7 +25,10 @@ public record Diagnosis(int schema, boolean healthy, List<Finding> findings) {
             };
             wrap(text, pad(status, STATUS_COLUMNS) + finding.check(), finding.message());
             if (finding.remedy() != null) {
-                wrap(text, "", "Remedy: " + finding.remedy());
+                // Lines after the first are to be pasted, so they stay whole.
+                List<String> lines = finding.remedy().lines().toList();
+                wrap(text, "", "Remedy: " + lines.get(0));
+                lines.stream().skip(1).forEach(line -> text.append("    " + SafeText.forTerminal(line) + "\n"));
             }
         }
         return text + "\nFailed: " + count(findings, Status.FAILED) + ". Warnings: " + count(findings, Status.WARNING)

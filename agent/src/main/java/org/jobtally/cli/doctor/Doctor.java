@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jobtally.scheduler.SchedulerJobs;
+import org.jobtally.scheduler.discovery.Layout;
 import org.jobtally.scheduler.hooks.SiteHooks;
 import org.jobtally.store.clickhouse.ClickHouseSettings;
 import org.jobtally.support.WorkerPool;
@@ -26,16 +27,17 @@ import org.jspecify.annotations.Nullable;
 public final class Doctor {
     private static final int MAX_CHECKS = 16;
 
-    private final WorkerPool lane = new WorkerPool("doctor", MAX_CHECKS, MAX_CHECKS);
+    private final WorkerPool checks = new WorkerPool("doctor", MAX_CHECKS, MAX_CHECKS);
     private final Map<String, CompletableFuture<List<Finding>>> started = new LinkedHashMap<>();
-    private final Duration patience;
+    private final Duration timeout;
+    private CompletableFuture<List<Finding>> agentsView = CompletableFuture.completedFuture(List.of());
 
-    public Doctor(Duration patience) {
-        this.patience = patience;
+    public Doctor(Duration timeout) {
+        this.timeout = timeout;
     }
 
     /**
-     * Blocks until each check has answered or the patience is used up.
+     * Blocks until each check has answered or the timeout has passed.
      *
      * @param site gives the checked config, or throws {@link ConfigException}
      * @param slurmConf null to look in the usual places
@@ -48,10 +50,18 @@ public final class Doctor {
             start("config", () -> List.of(Finding.failed("config", String.valueOf(e.getMessage()), remedy)));
             start("exit records", KernelChecks::run);
         }
-        long deadline = System.nanoTime() + patience.toNanos();
+        long deadline = System.nanoTime() + timeout.toNanos();
         List<Finding> findings = new ArrayList<>();
         started.forEach((check, result) -> findings.addAll(await(check, result, deadline)));
-        lane.close(Duration.ZERO);
+        for (Finding ofAgent : await("agent", agentsView, deadline)) {
+            findings.removeIf(own -> own.check().equals(ofAgent.check()) && own.status() == Finding.Status.OK);
+            if (findings.stream()
+                    .noneMatch(own ->
+                            own.check().equals(ofAgent.check()) && own.status().compareTo(ofAgent.status()) >= 0)) {
+                findings.add(ofAgent);
+            }
+        }
+        checks.close(Duration.ZERO);
         return Diagnosis.of(findings);
     }
 
@@ -61,14 +71,16 @@ public final class Doctor {
         String source = config.file().map(Path::toString).orElse("no file, so the defaults hold");
         start("config", () -> List.of(Finding.ok("config", source)));
         if (config.get(SiteKeys.COLLECT)) {
-            boolean ownLayouts = config.has(SchedulerJobs.LAYOUTS);
+            List<Layout> layouts = config.get(SchedulerJobs.LAYOUTS);
             start("exit records", KernelChecks::run);
             start("cgroups", () -> CgroupChecks.run(config.get(SiteKeys.CGROUP_ROOT)));
-            start("Slurm", () -> SlurmChecks.run(slurmConf, socket, ownLayouts));
+            start("Slurm", () -> SlurmChecks.run(slurmConf, socket, layouts, Slurmd::runsSeveralPrologs));
             start("site hooks", () -> siteHooks(config));
             start("state", () -> StorageChecks.stateDirectory(config.get(SiteKeys.STATE_DIR)));
         }
         start("agent", () -> AgentChecks.run(socket, config.get(SiteKeys.COLLECT)));
+        agentsView = checks.call(
+                () -> AgentChecks.selfCheck(socket).map(AgentChecks::judge).orElse(List.of()));
         config.get(SiteKeys.ARCHIVE_DIR).ifPresent(archive -> start("archive", () -> StorageChecks.archive(archive)));
         clickHouse.ifPresent(settings -> start("ClickHouse", () -> StorageChecks.clickHouse(settings)));
     }
@@ -82,7 +94,7 @@ public final class Doctor {
     }
 
     private void start(String check, Callable<List<Finding>> task) {
-        started.put(check, lane.call(task));
+        started.put(check, checks.call(task));
     }
 
     private List<Finding> await(String check, CompletableFuture<List<Finding>> result, long deadline) {
@@ -91,7 +103,7 @@ public final class Doctor {
         } catch (TimeoutException e) {
             return List.of(Finding.failed(
                     check,
-                    "no answer within " + patience.toSeconds() + " s",
+                    "no answer within " + timeout.toSeconds() + " s",
                     "look for a hung mount or a stalled server"));
         } catch (ExecutionException e) {
             return List.of(Finding.failed(check, "cannot be checked: " + e.getCause(), "run doctor as root"));

@@ -3,6 +3,8 @@ package org.jobtally.cli.doctor;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.jobtally.kernel.Libc;
+import org.jobtally.kernel.SystemCallException;
 import org.jobtally.kernel.events.KernelProbe;
 import org.jobtally.kernel.events.Machine;
 import org.jobtally.kernel.events.Refusal;
@@ -25,6 +27,7 @@ final class KernelChecks {
             Machine machine = Machine.read();
             List<Finding> findings = new ArrayList<>(judge(KernelProbe.obtain(machine), machine));
             findings.add(capabilities(ProcFiles.SYSTEM.ownStatus().capabilities()));
+            findings.add(pidfds(hasPidfds()));
             return findings;
         } catch (Refusal refusal) {
             return List.of(Finding.failed("exit records", String.valueOf(refusal.getMessage()), refusal.remedy()));
@@ -54,6 +57,24 @@ final class KernelChecks {
                         "other users' executables and environments cannot be read, so script names and some job"
                                 + " details are unknown",
                         "grant CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
+    }
+
+    static Finding pidfds(boolean present) {
+        return present
+                ? Finding.ok("pidfd", "the end of a task is noticed at once")
+                : Finding.warning(
+                        "pidfd",
+                        "this kernel has none, so a step's cgroup can be gone before its last counters are read",
+                        "install the task-epilog hook, or use Linux 5.3 or later");
+    }
+
+    private static boolean hasPidfds() {
+        try {
+            Libc.close(Libc.pidfdOpen((int) ProcessHandle.current().pid()));
+            return true;
+        } catch (SystemCallException e) {
+            return false;
+        }
     }
 
     private static Finding processEvents(KernelProbe proof) {

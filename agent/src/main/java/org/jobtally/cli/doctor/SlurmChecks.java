@@ -6,24 +6,21 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jobtally.scheduler.SlurmConf;
+import org.jobtally.scheduler.discovery.Layout;
 import org.jobtally.store.local.DiskFiles;
 import org.jspecify.annotations.Nullable;
 
 /** The Slurm settings that decide which cgroups a job has, and so what can be known of it. */
 final class SlurmChecks {
-    /** The packages' own place, a build from source, an older Debian, and configless mode. */
-    private static final List<String> USUAL_FILES = List.of(
-            "/etc/slurm/slurm.conf",
-            "/usr/local/etc/slurm.conf",
-            "/etc/slurm-llnl/slurm.conf",
-            "/run/slurm/conf/slurm.conf");
-
     private SlurmChecks() {}
 
-    /** With {@code ownLayouts}, the site has said where jobs' cgroups are. */
-    static List<Finding> run(@Nullable Path named, Path socket, boolean ownLayouts) {
-        Path file = named != null ? named : find();
+    /** {@code layouts} are the agent's, as its config gives them. */
+    static List<Finding> run(@Nullable Path named, Path socket, List<Layout> layouts, BooleanSupplier severalPrologs) {
+        Path file = named != null ? named : Slurmd.configFile();
         if (file == null) {
             return List.of(Finding.ok("Slurm", "not checked: no slurm.conf found; --slurm-conf names one"));
         }
@@ -32,12 +29,12 @@ final class SlurmChecks {
             Path cgroupFile = file.resolveSibling("cgroup.conf");
             SlurmConf cgroup =
                     Files.exists(cgroupFile) ? SlurmConf.read(cgroupFile) : SlurmConf.parse("", path -> List.of());
-            List<Finding> findings = new ArrayList<>(List.of(tracking(slurm, cgroup, file, ownLayouts)));
+            List<Finding> findings = new ArrayList<>(List.of(tracking(slurm, cgroup, file, layouts)));
             if (findings.get(0).status() != Finding.Status.FAILED) {
                 findings.add(memory(slurm, cgroup));
                 findings.add(cpus(slurm, cgroup));
             }
-            findings.addAll(new HookChecks(slurm, file, socket).run());
+            findings.addAll(new HookChecks(slurm, file, socket, severalPrologs).run());
             return findings;
         } catch (IOException | InvalidPathException e) {
             return List.of(Finding.failed(
@@ -47,19 +44,7 @@ final class SlurmChecks {
         }
     }
 
-    private static @Nullable Path find() {
-        String variable = System.getenv("SLURM_CONF");
-        if (variable != null && !variable.isBlank()) {
-            return Path.of(variable);
-        }
-        return USUAL_FILES.stream()
-                .map(Path::of)
-                .filter(Files::exists)
-                .findFirst()
-                .orElse(null);
-    }
-
-    private static Finding tracking(SlurmConf slurm, SlurmConf cgroup, Path file, boolean ownLayouts) {
+    private static Finding tracking(SlurmConf slurm, SlurmConf cgroup, Path file, List<Layout> layouts) {
         String check = "Slurm jobs";
         if (cgroup.mentions("CgroupPlugin", "disabled")) {
             return Finding.failed(
@@ -68,12 +53,15 @@ final class SlurmChecks {
                     "set CgroupPlugin=autodetect in cgroup.conf");
         }
         String slice = cgroup.get("CgroupSlice");
-        if (!ownLayouts && !slice.isEmpty() && !slice.equals("system.slice")) {
-            String scope = "\"slurm:" + slice + "/slurmstepd.scope/";
+        if (!slice.isEmpty() && !slice.equals("system.slice") && !findsJobsIn(slice, layouts)) {
+            String paths = Stream.of("slurmstepd.scope", "{node}_slurmstepd.scope")
+                    .flatMap(scope -> Stream.of(scope + "/job_{job}", scope + "/{sluid}"))
+                    .map(path -> ", \"slurm:" + slice + "/" + path + "\"")
+                    .collect(Collectors.joining());
             return Finding.failed(
                     check,
                     "on cgroup v2 jobs are in " + slice + ", where the agent does not look",
-                    "set layouts = [" + scope + "job_{job}\", " + scope + "{sluid}\"] in the agent's config");
+                    "put this in the agent's config, and restart it:\nlayouts = [\"slurm\"" + paths + "]");
         }
         String remedy = "set ProctrackType=proctrack/cgroup in " + file;
         // Unset, it is proctrack/cgroup.
@@ -84,6 +72,13 @@ final class SlurmChecks {
         return slurm.mentions("TaskPlugin", "cgroup") || slurm.mentions("JobAcctGatherType", "cgroup")
                 ? Finding.warning(check, setting + ", so a job has a cgroup only if another plugin makes one", remedy)
                 : Finding.failed(check, setting + " and no plugin makes cgroups, so no job can be found", remedy);
+    }
+
+    /** Builds of Slurm that allow several slurmds on a host, as Debian's, put the node's name in the scope's. */
+    private static boolean findsJobsIn(String slice, List<Layout> layouts) {
+        return Stream.of("slurmstepd.scope", "n1_slurmstepd.scope")
+                .flatMap(scope -> Stream.of(List.of(slice, scope, "job_1"), List.of(slice, scope, "sB35MB161GKF00")))
+                .allMatch(path -> layouts.stream().anyMatch(layout -> layout.fits(path)));
     }
 
     private static Finding memory(SlurmConf slurm, SlurmConf cgroup) {

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jobtally.model.JobDetails;
 import org.jobtally.support.SafeText;
 import org.jspecify.annotations.Nullable;
@@ -86,6 +87,11 @@ public final class Layout {
             paths.forEach(path -> layouts.add(new Layout(scheduler, path)));
         }
         return List.copyOf(layouts);
+    }
+
+    /** Whether a job's cgroup at that path would be found. */
+    public boolean fits(List<String> path) {
+        return path.size() == depth() && IntStream.range(0, depth()).allMatch(i -> match(i, path.get(i)) != null);
     }
 
     String scheduler() {

@@ -32,14 +32,44 @@ class DoctorIT {
     }
 
     @Test
-    void aSoundNodePasses() throws IOException {
-        Shell.Result result = doctor("env");
+    void aSoundNodePassesOnlyWhileItsAgentRuns() throws Exception {
+        try (Agent agent = Agent.start()) {
+            useSocketOf(agent, "");
+            Shell.Result result = doctor("env");
 
-        assertThat(result.ok().err()).isEmpty();
-        for (String check : List.of("config", "exit records", "process events", "cgroups", "Slurm jobs", "state")) {
-            assertThat(finding(result, check).path("status").asText()).as(check).isEqualTo("ok");
+            assertThat(result.ok().err()).isEmpty();
+            for (String check :
+                    List.of("config", "exit records", "process events", "pidfd", "cgroups", "Slurm jobs", "state")) {
+                assertThat(finding(result, check).path("status").asText())
+                        .as(check)
+                        .isEqualTo("ok");
+            }
+            assertThat(directory.resolve("state")).doesNotExist();
+
+            agent.stop();
+            assertThat(doctor("env").status()).isOne();
         }
-        assertThat(directory.resolve("state")).doesNotExist();
+    }
+
+    @Test
+    void anArchiveThatOnlyTheAgentCannotWriteFails() throws Exception {
+        Path archive = Files.createDirectory(directory.resolve("archive"));
+        Shell.run("chmod", "755", directory).ok();
+        String setting = "archive_dir = '" + archive + "'\n";
+        List<Object> sandbox =
+                List.of("unshare", "--mount", "sh", "-c", "mount -o bind,ro \"$0\" \"$0\" && exec \"$@\"", archive);
+        try (Agent agent = Agent.through(sandbox, setting)) {
+            useSocketOf(agent, setting);
+            Shell.Result result = doctor("env");
+
+            assertThat(result.status()).isOne();
+            assertThat(finding(result, "archive").path("remedy").asText()).contains("ReadWritePaths");
+        }
+    }
+
+    private void useSocketOf(Agent agent, String more) throws IOException {
+        Files.writeString(
+                directory.resolve("jobtally.toml"), more + "state_dir = 'state'\nsocket = '" + agent.socket() + "'\n");
     }
 
     @ParameterizedTest

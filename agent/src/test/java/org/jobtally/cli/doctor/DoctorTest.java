@@ -72,9 +72,21 @@ class DoctorTest {
     }
 
     @Test
+    void namesAMissingPidfdAndMemoryPeak() throws IOException {
+        assertOnly(List.of(KernelChecks.pidfds(false)), Status.WARNING, "this kernel has none");
+
+        Files.writeString(directory.resolve("cgroup.controllers"), "cpuset memory\n");
+        Path slice = Files.createDirectory(directory.resolve("system.slice"));
+        Files.writeString(slice.resolve("memory.current"), "0\n");
+        assertOnly(CgroupChecks.run(directory), Status.WARNING, "no memory.peak");
+        Files.writeString(slice.resolve("memory.peak"), "0\n");
+        assertOnly(CgroupChecks.run(directory), Status.OK, "v2");
+    }
+
+    @Test
     void tellsAnAbsentAgentFromAStalledAndADeadOne() throws IOException {
         Path socket = directory.resolve("agent.sock");
-        assertOnly(AgentChecks.run(socket, true), Status.WARNING, "none is running");
+        assertOnly(AgentChecks.run(socket, true), Status.FAILED, "none is running");
         try (ServerSocketChannel stalled = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
             stalled.bind(UnixDomainSocketAddress.of(socket));
             Config login = Config.parse("collect = false").with(SiteKeys.SOCKET, socket);

@@ -8,10 +8,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
 import org.jobtally.cli.doctor.Finding.Status;
 import org.jobtally.scheduler.SlurmConf;
+import org.jobtally.scheduler.discovery.Layout;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Needs;
+import org.jobtally.testing.Shell;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,11 +27,14 @@ class SlurmChecksTest {
     @TempDir
     Path site;
 
+    private List<String> layouts = List.of("slurm");
+    private boolean severalPrologs;
+
     @BeforeEach
     void installAGoodSite() throws IOException {
         Needs.programs("curl");
         chmod(".", "rwxr-xr-x");
-        for (String name : List.of("prolog", "epilog", "task-prolog", "task-epilog", "hooks.env")) {
+        for (String name : List.of("prolog", "epilog", "task-prolog", "task-epilog", "call-agent", "hooks.env")) {
             Files.copy(Checkout.ROOT.resolve("deploy/slurm").resolve(name), site.resolve(name));
             chmod(name, "rwxr-xr-x");
         }
@@ -96,11 +102,15 @@ class SlurmChecksTest {
     }
 
     @Test
-    void anotherSliceIsFineOnceTheSiteHasItsOwnLayouts() throws IOException {
+    void anotherSlicePassesOnlyWithTheLayoutsOfItsRemedy() throws IOException {
         append("cgroup.conf", "CgroupSlice=my.slice");
+        layouts = List.of("slurm:my.slice/slurmstepd.scope/job_{job}");
+        String line = pasted("Slurm jobs").get(0);
 
-        assertThat(SlurmChecks.run(site.resolve("slurm.conf"), SOCKET, true))
-                .allMatch(finding -> finding.status() == Status.OK);
+        layouts = List.of(line.replaceAll("layouts = |[\\[\\]\"]", "").split(", ", -1));
+
+        assertThat(findings()).allMatch(finding -> finding.status() == Status.OK);
+        assertThat(layouts).contains("slurm", "slurm:my.slice/{node}_slurmstepd.scope/{sluid}");
     }
 
     @Test
@@ -122,12 +132,73 @@ class SlurmChecksTest {
     }
 
     @Test
-    void aSitesOwnScriptCountsOnlyIfItMentionsJobtally() throws IOException {
-        Files.writeString(site.resolve("epilog"), "#!/bin/sh\nclean-scratch\n");
-        assertFinding("Epilog", Status.WARNING, "call it from yours");
+    void aSitesOwnScriptCountsOnlyIfItCallsOurs() throws IOException {
+        siteScript("own", "# TODO: " + site + "/epilog for jobtally");
+        append("slurm.conf", "Epilog=SITE/own");
+        assertFinding("Epilog", Status.WARNING, "ln -s");
 
-        append("epilog", "/etc/jobtally/slurm/epilog");
+        append("own", "SITE/epilog");
         assertThat(findings()).allMatch(finding -> finding.status() == Status.OK);
+    }
+
+    @Test
+    void aHookThatALaterLineOverridesIsNotRun() throws IOException {
+        siteScript("own", "echo export A=1");
+        append("slurm.conf", "TaskProlog=SITE/own");
+
+        assertThat(pasted("TaskProlog"))
+                .containsExactly(
+                        "ln -s " + site + "/own /etc/jobtally/slurm/task-prolog.d/",
+                        "TaskProlog=/etc/jobtally/slurm/task-prolog");
+    }
+
+    @Test
+    void aSitesScriptThatOursDisplacedFailsUntilItIsChained() throws IOException {
+        siteScript("my own", "echo export A=1");
+        Files.createDirectory(site.resolve("task-prolog.d"));
+        append("slurm.conf", "TaskProlog=\"SITE/my own\"\nTaskProlog=SITE/task-prolog");
+        assertFinding("TaskProlog", Status.FAILED, "ln -s");
+
+        Shell.run("sh", "-c", pasted("TaskProlog").get(0)).ok();
+        assertThat(findings()).allMatch(finding -> finding.status() == Status.OK);
+
+        Files.delete(site.resolve("my own"));
+        assertFinding("TaskProlog", Status.FAILED, "correct or remove");
+    }
+
+    @Test
+    void aSecondPrologLineCountsOnlyWhereSlurmRunsSeveral() throws IOException {
+        siteScript("own", "clean-scratch");
+        append("slurm.conf", "Prolog=SITE/own");
+        assertFinding("Prolog", Status.WARNING, "ln -s");
+
+        severalPrologs = true;
+        assertThat(findings()).allMatch(finding -> finding.status() == Status.OK);
+    }
+
+    @Test
+    void joinsASitesDirectoryOfPrologsUnderANameThatItsPatternTakes() throws IOException {
+        Files.createDirectory(site.resolve("start"));
+        siteScript("start/10-scratch.sh", "clean-scratch");
+        append("slurm.conf", "Prolog=SITE/start/*.sh");
+
+        Shell.run("sh", "-c", pasted("Prolog").get(0).replace("/etc/jobtally/slurm", site.toString()))
+                .ok();
+
+        assertThat(site.resolve("start/jobtally.sh")).isExecutable();
+        assertThat(findings()).allMatch(finding -> finding.status() == Status.OK);
+    }
+
+    @Test
+    void takesTheConfigThatSlurmdWasStartedWith() {
+        Map<String, String> environment = Map.of("SLURM_CONF", "/a.conf");
+
+        assertThat(Slurmd.configFile(List.of("slurmd", "-D"), environment)).hasToString("/a.conf");
+        assertThat(Slurmd.configFile(List.of("slurmd", "-f", "/b.conf"), environment))
+                .hasToString("/b.conf");
+        assertThat(Slurmd.configFile(List.of("slurmd", "--conf-server=c"), Map.of()))
+                .hasToString("/run/slurm/conf/slurm.conf");
+        assertThat(Slurmd.configFile(List.of("slurmd"), Map.of())).isNull();
     }
 
     @Test
@@ -154,8 +225,21 @@ class SlurmChecksTest {
                 });
     }
 
+    /** The lines of a remedy that an admin pastes. */
+    private List<String> pasted(String check) {
+        return findings().stream()
+                .filter(finding -> finding.check().equals(check))
+                .flatMap(finding -> finding.remedy().lines().skip(1))
+                .toList();
+    }
+
+    private void siteScript(String name, String text) throws IOException {
+        append(name, "#!/bin/sh\n" + text);
+        chmod(name, "rwxr-xr-x");
+    }
+
     private List<Finding> findings() {
-        return SlurmChecks.run(site.resolve("slurm.conf"), SOCKET, false);
+        return SlurmChecks.run(site.resolve("slurm.conf"), SOCKET, Layout.parse(layouts), () -> severalPrologs);
     }
 
     private void append(String file, String lines) throws IOException {
