@@ -8,10 +8,13 @@ Name:           jobtally
 Version:        %{jobtally_version}
 Release:        1
 Summary:        Memory and CPU accounting per job and command
-License:        Apache-2.0
+# jobtally and most libraries; the Java runtime; ASM and ANTLR; HdrHistogram; jnr-x86asm and checker-qual; jnr-posix.
+License:        Apache-2.0 AND GPL-2.0-only WITH Classpath-exception-2.0 AND BSD-3-Clause AND BSD-2-Clause AND MIT AND (EPL-2.0 OR GPL-2.0-only OR LGPL-2.1-only)
 AutoReqProv:    no
-Requires:       glibc >= %{jobtally_glibc}, libstdc++.so.6()(64bit), libz.so.1()(64bit)
-Requires:       coreutils >= 8.30, util-linux, /usr/bin/curl
+Requires:       glibc >= %{jobtally_glibc}, libstdc++.so.6()(64bit), libgcc_s.so.1()(64bit), libz.so.1()(64bit)
+# Small images have coreutils-single and curl-minimal, so those are named by their files.
+Requires:       /usr/bin/env, /usr/bin/timeout, /usr/bin/curl, /usr/bin/getent, util-linux, gawk, grep, sed
+Requires(post): /usr/bin/install, /usr/bin/md5sum, util-linux, gawk, sed
 
 %description
 jobtally records every exiting process of every job from Linux taskstats, and
@@ -21,6 +24,7 @@ shows which programs wasted how much memory. It includes its own Java runtime.
 cp -al %{jobtally_stage}/. %{buildroot}
 
 %post
+/usr/lib/jobtally/packaging/install-hooks ''
 # The first start makes the class-data archive, which only root can.
 rm -f /usr/lib/jobtally/jobtally.jsa
 /usr/bin/jobtally --version >/dev/null || :
@@ -35,7 +39,16 @@ if [ "$1" -ge 1 ] && [ -d /run/systemd/system ]; then systemctl try-restart jobt
 %files
 %defattr(-,root,root,-)
 %dir /etc/jobtally
-%config(noreplace) /etc/jobtally/*
+%dir /etc/jobtally/job-start.d
+%dir /etc/jobtally/job-end.d
+%dir /etc/jobtally/slurm
+%config(noreplace) /etc/jobtally/jobtally.toml
+%config(noreplace) /etc/jobtally/slurm/*
+# rpm never removes such files, and Slurm drains a node whose Prolog is missing.
+%ghost %config(noreplace) %attr(0755,root,root) /etc/jobtally/slurm/prolog
+%ghost %config(noreplace) %attr(0755,root,root) /etc/jobtally/slurm/epilog
+%ghost %config(noreplace) %attr(0755,root,root) /etc/jobtally/slurm/task-prolog
+%ghost %config(noreplace) %attr(0755,root,root) /etc/jobtally/slurm/task-epilog
 /usr/bin/jobtally
 /usr/lib/jobtally
 %ghost %attr(0444,root,root) /usr/lib/jobtally/jobtally.jsa

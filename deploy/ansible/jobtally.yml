@@ -30,17 +30,22 @@
         src: "{{ jobtally_config }}"
         dest: /etc/jobtally/jobtally.toml
         mode: "0644"
+        validate: jobtally agent --check-config --config %s
       when: jobtally_config is defined
-      notify: Restart the agent
+      register: jobtally_written
 
     - name: Start the agent, now and at boot
       ansible.builtin.systemd:
         name: jobtally
         enabled: true
         state: started
+      register: jobtally_started
 
-  handlers:
-    - name: Restart the agent
-      ansible.builtin.systemd:
-        name: jobtally
-        state: restarted
+    # A reload fails, and names the keys, if the change needs a restart.
+    - name: Have a running agent take the new config
+      ansible.builtin.shell: systemctl reload jobtally || systemctl restart jobtally
+      when: jobtally_written is changed and jobtally_started is not changed
+
+    - name: Check the node
+      ansible.builtin.command: jobtally doctor
+      changed_when: false

@@ -9,9 +9,16 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,9 +37,12 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Each way to install, under a directory of its own, and the unit as far as it can be run without systemd. */
+/** Each way to install, under a directory of its own, and the deb on an emulated node. */
 @Tag("servers")
 class InstallIT {
+    private static final Path OLD_SYSTEM = Checkout.LAB.resolve("old-system-lab");
+    private static final List<String> HOOKS = List.of("prolog", "epilog", "task-prolog", "task-epilog");
+
     @TempDir
     static Path temp;
 
@@ -42,16 +52,21 @@ class InstallIT {
     @BeforeAll
     static void buildPackagesAndInstallTheDeb() throws IOException {
         Needs.root();
-        Needs.programs("dpkg", "rpmbuild", "jlink");
+        Needs.programs("dpkg", "rpmbuild", "micromamba");
         Shell.run("chmod", "755", temp).ok();
-        Shell.run(Checkout.ROOT.resolve("packaging/build-packages"), "--output", temp.resolve("packages"))
+        Shell.run(
+                        Checkout.ROOT.resolve("packaging/build-packages"),
+                        "--output",
+                        temp.resolve("packages"),
+                        "--jdk",
+                        Shell.run(OLD_SYSTEM, "--jdk").ok().out().strip())
                 .ok();
         root = temp.resolve("deb");
-        Files.createDirectories(root.resolve("var/lib/dpkg"));
-        dpkg("--install", packageFile(".deb"));
+        dpkg(root, "--install", packageFile(".deb"));
     }
 
-    private static void dpkg(Object action, Object what) {
+    private static void dpkg(Path root, Object action, Object what) throws IOException {
+        Files.createDirectories(root.resolve("var/lib/dpkg"));
         Shell.run(
                         "env",
                         "-u",
@@ -127,7 +142,7 @@ class InstallIT {
         Path state = Files.writeString(
                 Files.createDirectories(root.resolve("var/lib/jobtally")).resolve("record"), "kept");
 
-        dpkg("--install", packageFile(".deb"));
+        dpkg(root, "--install", packageFile(".deb"));
 
         assertThat(config).content().endsWith("# the site's own\n");
         assertThat(state).hasContent("kept");
@@ -143,10 +158,156 @@ class InstallIT {
     }
 
     @Test
+    void theTarballRunsTheMainJobAgainstGlibc228() throws IOException {
+        Path directory = Files.createDirectory(temp.resolve("old"));
+        Shell.run("tar", "-xf", packageFile(".tar.gz"), "-C", directory, "--strip-components=1")
+                .ok();
+        Path workload = directory.resolve("workload");
+        Shell.run("cc", "-static", "-O2", "-pthread", "-o", workload, Checkout.LAB.resolve("workload.c"))
+                .ok();
+
+        Shell.Result result = Shell.run(
+                        OLD_SYSTEM,
+                        directory,
+                        directory.resolve("jobtally"),
+                        "run",
+                        "--mem=1G",
+                        "--format=json",
+                        "sh",
+                        "-c",
+                        workload + " together 2 100; cat /proc/$PPID/maps")
+                .ok();
+
+        JsonNode report = new ObjectMapper().readTree(result.err());
+        assertThat(result.out()).contains("/libc-2.28.so", "/libstdc++.so.6.0.25", "/libjvm.so");
+        assertThat(report.get("complete").asBoolean()).isTrue();
+        assertThat(report.at("/memory/peak_bytes").asLong()).isBetween(198 * Sizes.MIB, 240 * Sizes.MIB);
+    }
+
+    @Test
+    void theBuildRefusesABinaryThatNeedsANewerGlibc() {
+        Shell.Result result = Shell.run(
+                Checkout.ROOT.resolve("packaging/build-packages"),
+                "--output",
+                temp.resolve("refused"),
+                "--jdk",
+                Shell.run(OLD_SYSTEM, "--jdk").ok().out().strip(),
+                "--glibc",
+                "2.12",
+                "tar");
+
+        assertThat(result.status()).isEqualTo(2);
+        assertThat(result.err()).contains("a binary needs GLIBC_2.1");
+        assertThat(temp.resolve("refused")).isEmptyDirectory();
+    }
+
+    @Test
+    void noStepFromTheFirstReleasesDebToAPurgeTakesAHookAway() throws Exception {
+        Path first = firstReleasesHooks("first-deb");
+        Path control = Files.createDirectory(first.resolve("DEBIAN"));
+        Files.writeString(
+                control.resolve("control"),
+                "Package: jobtally\nVersion: 0.0.1\nArchitecture: all\nMaintainer: none\nDescription: none\n");
+        Files.write(
+                control.resolve("conffiles"),
+                HOOKS.stream().map(hook -> "/etc/jobtally/slurm/" + hook).toList());
+        Shell.run("dpkg-deb", "--build", first, temp.resolve("first.deb")).ok();
+        Path node = temp.resolve("purged");
+        dpkg(node, "--install", temp.resolve("first.deb"));
+
+        assertHooksOutlive(node, () -> {
+            dpkg(node, "--install", packageFile(".deb"));
+            assertThat(node.resolve("etc/jobtally/slurm/task-epilog"))
+                    .hasSameTextualContentAs(Checkout.ROOT.resolve("deploy/slurm/task-epilog"));
+            assertThat(node.resolve("etc/jobtally/slurm/prolog")).content().contains("the site's edit");
+            dpkg(node, "--purge", "jobtally");
+            dpkg(node, "--install", packageFile(".deb"));
+            dpkg(node, "--purge", "jobtally");
+            return null;
+        });
+    }
+
+    @Test
+    void noStepFromTheFirstReleasesRpmToAnErasureTakesAHookAway() throws Exception {
+        Path spec = Files.writeString(temp.resolve("first.spec"), """
+                Name: jobtally
+                Version: 0.0.1
+                Release: 1
+                Summary: none
+                License: none
+                BuildArch: noarch
+                %%description
+                %%install
+                cp -a %s/. %%{buildroot}
+                %%files
+                %%config(noreplace) /etc/jobtally/*
+                """.formatted(firstReleasesHooks("first-rpm")));
+        Path top = temp.resolve("rpmbuild");
+        Shell.run("rpmbuild", "-bb", spec, "--define", "_topdir " + top, "--define", "_dbpath " + top + "/db")
+                .ok();
+        Path node = temp.resolve("erased");
+        rpm(node, "--install", top.resolve("RPMS/noarch/jobtally-0.0.1-1.noarch.rpm"));
+
+        assertHooksOutlive(node, () -> {
+            rpm(node, "--upgrade", packageFile(".rpm"));
+            Shell.run(node.resolve("usr/lib/jobtally/packaging/install-hooks"), node)
+                    .ok();
+            rpm(node, "--erase", "jobtally");
+            return null;
+        });
+    }
+
+    private static void rpm(Path root, String action, Object what) {
+        Shell.run("rpm", "--root", root, action, "--nodeps", "--noscripts", what)
+                .ok();
+    }
+
+    /** The task epilog is as released; the others stand for scripts that a site has edited. */
+    private static Path firstReleasesHooks(String name) throws IOException {
+        Path hooks = Files.createDirectories(temp.resolve(name + "/etc/jobtally/slurm"));
+        for (String hook : HOOKS) {
+            Files.writeString(hooks.resolve(hook), "#!/bin/sh\n# the site's edit\n");
+        }
+        Files.copy(
+                Checkout.ROOT.resolve("agent/src/test/resources/org/jobtally/cli/task-epilog-0.1.0"),
+                hooks.resolve("task-epilog"),
+                StandardCopyOption.REPLACE_EXISTING);
+        Shell.run("chmod", "-R", "755", temp.resolve(name)).ok();
+        return temp.resolve(name);
+    }
+
+    private static void assertHooksOutlive(Path node, Callable<?> steps) throws Exception {
+        Path hooks = node.resolve("etc/jobtally/slurm");
+        List<String> deleted = new ArrayList<>();
+        try (WatchService watcher = hooks.getFileSystem().newWatchService()) {
+            WatchKey key = hooks.register(watcher, StandardWatchEventKinds.ENTRY_DELETE);
+            steps.call();
+            Files.delete(Files.createFile(hooks.resolve("last")));
+            Shell.await("the last deletion", () -> {
+                key.pollEvents().forEach(event -> deleted.add(String.valueOf(event.context())));
+                return deleted.contains("last");
+            });
+        }
+        assertThat(deleted).contains("call-agent").doesNotContainAnyElementsOf(HOOKS);
+        HOOKS.forEach(hook -> Shell.run(hooks.resolve(hook)).ok());
+    }
+
+    /** As much of {@code node-check} as fits CI's time. */
+    @Test
+    void theDebWorksUnderALiveSystemdAndTodaysSlurm() throws IOException {
+        Needs.programs("mmdebstrap", "qemu-system-x86_64");
+        ProcessBuilder check =
+                new ProcessBuilder(Checkout.LAB.resolve("node-check").toString(), "hooks", "purge");
+        check.environment().put("SUITES", "forky");
+        check.environment().put("DEB", packageFile(".deb").toString());
+
+        assertThat(Shell.run(check, Duration.ofMinutes(20)).ok().out()).contains("12 passed, 0 failed");
+    }
+
+    @Test
     void theRpmRunsAndKeepsASitesFiles() throws IOException {
         Path directory = temp.resolve("rpm");
-        Shell.run("rpm", "--root", directory, "--install", "--nodeps", "--noscripts", packageFile(".rpm"))
-                .ok();
+        rpm(directory, "--install", packageFile(".rpm"));
 
         assertRunsTheMainJob(directory.resolve("usr/bin/jobtally"));
         assertThat(Shell.run(
@@ -159,7 +320,7 @@ class InstallIT {
                                 "jobtally")
                         .ok()
                         .out())
-                .contains("/etc/jobtally/jobtally.toml cn\n", "/etc/jobtally/slurm/epilog cn\n");
+                .contains("/etc/jobtally/jobtally.toml cn\n", "/etc/jobtally/slurm/hooks.env cn\n");
     }
 
     @Test
