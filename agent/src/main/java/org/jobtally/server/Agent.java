@@ -1,6 +1,5 @@
 package org.jobtally.server;
 
-import org.jobtally.model.advice.MemoryFloor;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -13,6 +12,7 @@ import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.Libc;
 import org.jobtally.kernel.events.KernelListener;
 import org.jobtally.kernel.events.Refusal;
+import org.jobtally.model.advice.MemoryFloor;
 import org.jobtally.report.tasks.TaskRows;
 import org.jobtally.scheduler.SchedulerJobs;
 import org.jobtally.sensor.Sensors;
