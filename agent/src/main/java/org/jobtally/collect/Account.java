@@ -134,7 +134,9 @@ final class Account implements PlacedJob {
             facts.uid = figures.uid;
         }
         countedRoot |= figures.uid == 0;
-        figures.inheritedRssBytes = forkedPages == null ? 0 : forkedPages.inheritedBytes(figures);
+        if (forkedPages != null) {
+            figures.inheritedRssBytes = Math.max(figures.inheritedRssBytes, forkedPages.inheritedBytes(figures));
+        }
         if ("jobtally.jar".equals(figures.script)) {
             // A `jobtally run` within the job. As "java" it would take the waste of the command that it waits for.
             figures.command = "jobtally";

@@ -28,8 +28,14 @@ public final class ProcessFigures {
     public long threadCpuNanos;
 
     public long peakRssBytes;
-    /** The part of its peak that is its parent's too, where that was measured. A sum of peaks leaves it out. */
+    /** The part of its peak that is its parent's too, for certain. A bound on the job's peak leaves it out. */
     public long inheritedRssBytes;
+    /** The same by the best estimate, which may err either way. */
+    public long borrowedRssBytes;
+    /** For how long it had a child, and the largest peak among its descendants. */
+    public long childNanos;
+
+    public long descendantPeakBytes;
 
     public long peakVmBytes;
     public int threads;
@@ -59,6 +65,11 @@ public final class ProcessFigures {
 
     public long cpuNanos() {
         return userNanos + systemNanos;
+    }
+
+    /** Its peak, less what it shares with the parent that it is a fork of. */
+    public long ownRssBytes() {
+        return peakRssBytes - Math.max(inheritedRssBytes, borrowedRssBytes);
     }
 
     /** The signal that ended it, or 0. */

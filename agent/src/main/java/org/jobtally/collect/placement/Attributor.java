@@ -149,6 +149,8 @@ public final class Attributor {
         child.lossesAtFork = eventLosses;
         if (parent != null) {
             child.setParent(parent);
+            child.keepsParentWaiting = true;
+            parent.children.forked(nanos);
             child.grandparentPid = parent.parentPid;
             child.parentExecsAtFork = parent.execs;
             child.command = parent.command;
@@ -207,6 +209,10 @@ public final class Attributor {
         process.threads.add(oneThread);
         if (!process.forkSeen && process.parent == null) {
             descendFromParentId(process, nowNanos);
+        }
+        if (process.job != null) {
+            process.reached(oneThread.peakRssBytes);
+            BorrowedMemory.readParent(process, proc, nowNanos);
         }
         closeIfEnded(process);
     }
@@ -416,6 +422,12 @@ public final class Attributor {
     }
 
     private void startClosing(TrackedProcess process) {
+        TrackedProcess parent = process.parent();
+        if (parent != null && process.keepsParentWaiting) {
+            process.keepsParentWaiting = false;
+            parent.children.ended(
+                    process.startNanos, process.exitEvents > 0 ? process.lastExitNanos : clock.getAsLong());
+        }
         if (!process.closing) {
             process.closing = true;
             process.closingPass = pass;

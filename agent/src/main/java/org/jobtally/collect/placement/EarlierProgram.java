@@ -29,6 +29,8 @@ final class EarlierProgram {
     private final @Nullable String script;
     private final long sinceNanos;
     private final int threadsForked;
+    private final long childNanos;
+    private final long descendantPeakBytes;
     private long peakRssBytes;
     private boolean unread = true;
     private long cpuReadNanos = -1;
@@ -41,6 +43,8 @@ final class EarlierProgram {
         this.endNanos = endNanos;
         sinceNanos = process.programSinceNanos;
         threadsForked = process.threadsForked;
+        childNanos = process.children.nanosUntil(endNanos);
+        descendantPeakBytes = process.children.peakBytes;
         // While the agent is behind, a sample can be of the next program already.
         peakRssBytes = process.sampledNanos - endNanos > 0 ? 0 : process.programPeakBytes;
     }
@@ -116,6 +120,8 @@ final class EarlierProgram {
         part.command = command;
         part.processName = command;
         part.script = script;
+        part.childNanos = childNanos;
+        part.descendantPeakBytes = descendantPeakBytes;
         part.threads = 1 + threadsForked;
         part.systemNanos = share(whole.systemNanos, whole, cpuNanos);
         part.userNanos = cpuNanos - part.systemNanos;

@@ -45,6 +45,7 @@ final class FigureFiller {
         figures.majorFaults = threads.majorFaults;
         figures.minorFaults = threads.minorFaults;
         figures.contextSwitches = threads.contextSwitches;
+        ofFamily(process, threads.minorFaults, figures);
     }
 
     /** {@code /proc} adds the I/O of reaped children to a process's own, so the five counters stay unknown. */
@@ -68,5 +69,12 @@ final class FigureFiller {
         figures.waitStatus = 0;
         figures.cpuWaitNanos = 0;
         figures.hasActivity = false;
+        ofFamily(process, sample.minorFaults(), figures);
+    }
+
+    private static void ofFamily(TrackedProcess process, long minorFaults, ProcessFigures figures) {
+        figures.childNanos = process.children.nanosUntil(figures.startOffsetNanos + figures.elapsedNanos);
+        figures.descendantPeakBytes = process.children.peakBytes;
+        BorrowedMemory.fill(process, minorFaults, figures);
     }
 }

@@ -66,6 +66,7 @@ final class Namer {
             keepProgram(process, nanos);
         }
         process.programSinceNanos = nanos;
+        process.children.reset(nanos);
         process.programPeakBytes = 0;
         process.nameChecked = false;
         readAgain(process);
@@ -121,10 +122,7 @@ final class Namer {
 
     /** A fork runs its parent's program, which may have been learned only after the fork. */
     private static TrackedProcess unchangedParent(TrackedProcess process) {
-        TrackedProcess parent = process.parent();
-        boolean same =
-                parent != null && process.forkSeen && process.execs == 0 && parent.execs == process.parentExecsAtFork;
-        return same && parent != null ? parent : process;
+        return Objects.requireNonNullElse(process.unchangedParent(), process);
     }
 
     /** A task waits for its prolog as a fork of the step daemon, which is no program of the user's. */

@@ -23,6 +23,9 @@ public final class TrackedProcess {
     int grandparentPid;
     int parentSerial;
     boolean hasChildren;
+    final Children children = new Children();
+    /** Whether its parent's {@link #children} has it as alive. */
+    boolean keepsParentWaiting;
 
     @Nullable
     JobProcesses job;
@@ -64,6 +67,7 @@ public final class TrackedProcess {
     long programSinceNanos;
 
     long programPeakBytes;
+    long nextSizeReadNanos;
     long sampledNanos;
     List<EarlierProgram> earlierPrograms = List.of();
 
@@ -97,6 +101,9 @@ public final class TrackedProcess {
         knownSinceNanos = nowNanos;
         forkSeen = false;
         hasChildren = false;
+        children.reset(nowNanos);
+        keepsParentWaiting = false;
+        nextSizeReadNanos = nowNanos;
         step = null;
         task = NO_TASK;
         underUser = false;
@@ -139,6 +146,20 @@ public final class TrackedProcess {
     @Nullable
     TrackedProcess parent() {
         return parent != null && parent.serial == parentSerial ? parent : null;
+    }
+
+    /** The parent, if both still run the program that it forked from. */
+    @Nullable
+    TrackedProcess unchangedParent() {
+        TrackedProcess same = parent();
+        return same != null && forkSeen && execs == 0 && same.execs == parentExecsAtFork ? same : null;
+    }
+
+    /** Tells its ancestors of a size that it reached. */
+    void reached(long bytes) {
+        for (TrackedProcess at = parent(); at != null && at.children.peakBytes < bytes; at = at.parent()) {
+            at.children.peakBytes = bytes;
+        }
     }
 
     int expectedRecords() {
@@ -191,6 +212,7 @@ public final class TrackedProcess {
         sampledNanos = nowNanos;
         sample = latest;
         programPeakBytes = Math.max(programPeakBytes, latest.peakRssBytes());
+        reached(latest.peakRssBytes());
         underUser |= latest.uid() != 0;
     }
 }

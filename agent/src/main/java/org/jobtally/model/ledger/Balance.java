@@ -1,9 +1,9 @@
 package org.jobtally.model.ledger;
 
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.IntToDoubleFunction;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Figure;
@@ -18,12 +18,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Balance {
     private static final int TIMELINE_COMMANDS = 12;
+    private static final int WAITING_PER_WORK = 20;
 
     private final Ledger ledger;
     private final Buckets buckets;
     private final boolean wasteKnown;
     private final double requestedBytes;
     private final double peakBytes;
+    private final List<CommandTally> commands;
+    private final double[] activeNanos;
     private final Group workers;
     private final Group launchers;
     private final double[] usedByteNanos;
@@ -35,8 +38,10 @@ public final class Balance {
         this.wasteKnown = requestedBytes != null && peakBytes != null;
         this.requestedBytes = requestedBytes == null ? 0 : (double) requestedBytes;
         this.peakBytes = peakBytes == null ? Double.MAX_VALUE : (double) peakBytes;
-        this.workers = new Group(ledger.commands.values(), false);
-        this.launchers = new Group(ledger.commands.values(), true);
+        this.commands = List.copyOf(ledger.commands.values());
+        this.activeNanos = new double[commands.size()];
+        this.workers = new Group(commands, command -> command.working);
+        this.launchers = new Group(commands, command -> command.waiting);
         this.usedByteNanos = new double[buckets.count()];
         for (int bucket = 0; bucket < usedByteNanos.length; bucket++) {
             settle(bucket);
@@ -68,11 +73,11 @@ public final class Balance {
 
     public List<CommandUse> commands() {
         List<CommandUse> uses = new ArrayList<>();
-        for (Group group : List.of(workers, launchers)) {
-            for (int i = 0; i < group.commands.size(); i++) {
-                Double wasted = wasteKnown ? group.chargedByteNanos[i] / 1e9 : null;
-                uses.add(group.commands.get(i).toUse(group.activeNanosInAll[i] / 1e9, wasted));
-            }
+        for (int i = 0; i < commands.size(); i++) {
+            Double wasted = wasteKnown ? (workers.chargedByteNanos[i] + launchers.chargedByteNanos[i]) / 1e9 : null;
+            // A driver stays a launcher beside the odd brief fork of its own.
+            boolean launcher = launchers.activeNanosInAll[i] > WAITING_PER_WORK * workers.activeNanosInAll[i];
+            uses.add(commands.get(i).toUse(launcher, activeNanos[i] / 1e9, wasted));
         }
         uses.sort(CommandUse.BY_WASTE);
         return List.copyOf(uses);
@@ -88,7 +93,7 @@ public final class Balance {
                 .thenComparing(command -> command.name));
         List<Timeline.Series> series = new ArrayList<>();
         for (CommandTally command : largest.subList(0, Math.min(TIMELINE_COMMANDS, largest.size()))) {
-            series.add(new Timeline.Series(command.name, means(command.rssByteNanos::get)));
+            series.add(new Timeline.Series(command.name, means(command::rssByteNanos)));
         }
         return new Timeline(
                 buckets.widthNanos() / 1e9,
@@ -101,7 +106,7 @@ public final class Balance {
     private double weight(CommandTally command) {
         double weight = 0;
         for (int bucket = 0; bucket < buckets.count(); bucket++) {
-            weight += command.rssByteNanos.get(bucket) * command.rssByteNanos.get(bucket);
+            weight += command.rssByteNanos(bucket) * command.rssByteNanos(bucket);
         }
         return weight;
     }
@@ -119,6 +124,9 @@ public final class Balance {
         double unsuspended = Math.max(0, 1 - ledger.suspensions.nanos().get(bucket) / length);
         workers.load(bucket, length, unsuspended);
         launchers.load(bucket, length, unsuspended);
+        for (int i = 0; i < activeNanos.length; i++) {
+            activeNanos[i] += Math.min(length, commands.get(i).active.nanos().get(bucket)) * unsuspended;
+        }
         double workNanos = Math.min(Math.min(length, ledger.work.nanos().get(bucket)), workers.activeSum);
         double anyNanos =
                 Math.max(workNanos, Math.min(length, ledger.any.nanos().get(bucket)));
@@ -138,9 +146,9 @@ public final class Balance {
         idleByteNanos += idleNanos * unsuspended * Math.max(0, requestedBytes - usedIdle);
     }
 
-    /** The commands that share one kind of time. */
+    /** The part of each command that shares in one kind of time. */
     private static final class Group {
-        final List<CommandTally> commands = new ArrayList<>();
+        final List<Presence> commands;
         final double[] chargedByteNanos;
         final double[] activeNanosInAll;
         double chargedInAll;
@@ -150,12 +158,8 @@ public final class Balance {
         private final double[] activeNanos;
         private final double[] weights;
 
-        Group(Collection<CommandTally> all, boolean launchers) {
-            for (CommandTally command : all) {
-                if (command.launcher == launchers) {
-                    commands.add(command);
-                }
-            }
+        Group(List<CommandTally> all, Function<CommandTally, Presence> part) {
+            commands = all.stream().map(part).toList();
             chargedByteNanos = new double[commands.size()];
             activeNanosInAll = new double[commands.size()];
             activeNanos = new double[commands.size()];
@@ -166,13 +170,13 @@ public final class Balance {
             activeSum = 0;
             rssSum = 0;
             for (int i = 0; i < weights.length; i++) {
-                CommandTally command = commands.get(i);
-                activeNanos[i] = Math.min(length, command.active.nanos().get(bucket));
+                Presence command = commands.get(i);
+                activeNanos[i] = Math.min(length, command.active().nanos().get(bucket));
                 activeNanosInAll[i] += activeNanos[i] * unsuspended;
                 activeSum += activeNanos[i];
-                rssSum += command.rssByteNanos.get(bucket);
+                rssSum += command.rssByteNanos().get(bucket);
                 // One byte more, so that a process with no known size still takes the time in which it ran alone.
-                weights[i] = activeNanos[i] > 0 ? command.rssByteNanos.get(bucket) + activeNanos[i] : 0;
+                weights[i] = activeNanos[i] > 0 ? command.rssByteNanos().get(bucket) + activeNanos[i] : 0;
             }
         }
 

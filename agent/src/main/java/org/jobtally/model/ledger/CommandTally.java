@@ -19,47 +19,61 @@ final class CommandTally {
     /** Band 0 ends at 1 MiB, and each later one at twice the one before. */
     private static final int BANDS = 26;
 
+    /** Version 1 has neither part: all of a command waited if it was a {@code launcher}, and else worked. */
     record Saved(
             Sums.Saved sums,
-            boolean launcher,
-            Series.Saved rssByteNanos,
+            @Nullable Boolean launcher,
+            Series.@Nullable Saved rssByteNanos,
             Series.Saved activeNanos,
+            Presence.@Nullable Saved working,
+            Presence.@Nullable Saved waiting,
             List<Sums.Saved> scripts,
             List<CommandUse.PeakBand> peaks) {}
 
     final String name;
-    final boolean launcher;
     final Sums sums;
-    final Series rssByteNanos;
     final Coverage active;
+    final Presence working;
+    /** Its launchers. A driver and the scripts that it starts can be one command. */
+    final Presence waiting;
 
     private final NamedSums scripts = new NamedSums(MAX_SCRIPTS);
     private final long[] peaks = new long[BANDS];
 
-    CommandTally(String name, boolean launcher) {
-        this(name, launcher, new Sums(), new Series(), new Coverage(new Series()));
+    CommandTally(String name) {
+        this(name, new Sums(), new Coverage(new Series()), new Presence(), new Presence());
     }
 
-    private CommandTally(String name, boolean launcher, Sums sums, Series rssByteNanos, Coverage active) {
+    private CommandTally(String name, Sums sums, Coverage active, Presence working, Presence waiting) {
         this.name = name;
-        this.launcher = launcher;
         this.sums = sums;
-        this.rssByteNanos = rssByteNanos;
         this.active = active;
+        this.working = working;
+        this.waiting = waiting;
     }
 
-    void add(ProcessFigures process, long fromNanos, long toNanos, long bucketNanos) {
+    void add(ProcessFigures process, boolean waited, long fromNanos, long toNanos, long bucketNanos) {
         sums.add(process);
         Sums script = scripts.getOrAdd(process.script);
         if (script != null) {
             script.add(process);
         }
-        peaks[band(process.peakRssBytes)]++;
-        rssByteNanos.add(fromNanos, toNanos, bucketNanos, (double) (process.peakRssBytes - process.inheritedRssBytes));
+        peaks[band(process.ownRssBytes())]++;
         active.add(fromNanos, toNanos, bucketNanos);
+        (waited ? waiting : working).add(fromNanos, toNanos, bucketNanos, process.ownRssBytes());
     }
 
-    CommandUse toUse(double activeSeconds, @Nullable Double wastedByteSeconds) {
+    void halve() {
+        active.nanos().halve();
+        working.halve();
+        waiting.halve();
+    }
+
+    double rssByteNanos(int bucket) {
+        return working.rssByteNanos().get(bucket) + waiting.rssByteNanos().get(bucket);
+    }
+
+    CommandUse toUse(boolean launcher, double activeSeconds, @Nullable Double wastedByteSeconds) {
         Usage usage = sums.usage()
                 .with(Figure.LAUNCHER, launcher)
                 .with(Figure.ACTIVE_SECONDS, activeSeconds)
@@ -68,7 +82,7 @@ final class CommandTally {
     }
 
     CommandTally copy() {
-        CommandTally copy = new CommandTally(name, launcher, sums.copy(), rssByteNanos.copy(), active.copy());
+        CommandTally copy = new CommandTally(name, sums.copy(), active.copy(), working.copy(), waiting.copy());
         copy.scripts.restore(scripts.save());
         System.arraycopy(peaks, 0, copy.peaks, 0, BANDS);
         return copy;
@@ -76,16 +90,26 @@ final class CommandTally {
 
     Saved save() {
         return new Saved(
-                sums.save(name), launcher, rssByteNanos.save(), active.nanos().save(), scripts.save(), peakBands());
+                sums.save(name),
+                null,
+                null,
+                active.nanos().save(),
+                working.save(),
+                waiting.save(),
+                scripts.save(),
+                peakBands());
     }
 
     static CommandTally restore(Saved saved) {
+        Presence.Saved whole =
+                saved.rssByteNanos() == null ? null : new Presence.Saved(saved.rssByteNanos(), saved.activeNanos());
+        boolean launcher = Boolean.TRUE.equals(saved.launcher());
         CommandTally tally = new CommandTally(
                 saved.sums().name(),
-                saved.launcher(),
                 Sums.restore(saved.sums()),
-                Series.restore(saved.rssByteNanos()),
-                new Coverage(Series.restore(saved.activeNanos())));
+                new Coverage(Series.restore(saved.activeNanos())),
+                Presence.restore(whole == null || launcher ? saved.working() : whole),
+                Presence.restore(whole == null || !launcher ? saved.waiting() : whole));
         tally.scripts.restore(saved.scripts());
         for (CommandUse.PeakBand band : saved.peaks()) {
             tally.peaks[band(band.upToBytes())] = band.processes();

@@ -98,7 +98,10 @@ final class Exits {
         for (int i = used - 1; i >= 0; i--) {
             Slot slot = slots[i];
             // Slurm kills what a script leaves behind, and programs their workers. Only a script that went on lost it.
-            slot.failed |= slot.waitStatus == ProcessExit.SIGKILL && launcher && slot.ppid == process.pid;
+            slot.failed |= slot.waitStatus == ProcessExit.SIGKILL
+                    && launcher
+                    && slot.ppid == process.pid
+                    && !slot.command.equals(process.command);
             boolean retry = fromNanos >= slot.endNanos
                     && 2 * process.peakRssBytes >= slot.peakRssBytes
                     && slot.command.equals(process.command)

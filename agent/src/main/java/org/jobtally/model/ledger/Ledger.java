@@ -56,7 +56,7 @@ public final class Ledger {
     final CpuLoad cpu;
     final Suspensions suspensions = new Suspensions();
 
-    private final Set<String> launchers;
+    private final Launchers launchers;
     private final NamedSums steps = new NamedSums(MAX_STEPS);
     private final TaskPeaks tasks = new TaskPeaks(MAX_STEPS);
     private final UnreadExits unread = new UnreadExits();
@@ -79,7 +79,7 @@ public final class Ledger {
     }
 
     private Ledger(Set<String> launchers, Sums total, Coverage any, Coverage work, Series needByteNanos, CpuLoad cpu) {
-        this.launchers = launchers;
+        this.launchers = new Launchers(launchers);
         this.total = total;
         this.any = any;
         this.work = work;
@@ -93,9 +93,10 @@ public final class Ledger {
         long to = Math.max(from, process.startOffsetNanos + process.elapsedNanos);
         extendTo(to);
         CommandTally command = tallyFor(process);
-        command.add(process, from, to, bucketNanos);
+        boolean launcher = launchers.includes(process);
+        command.add(process, launcher, from, to, bucketNanos);
         tasks.add(process);
-        exits.add(process, command.launcher, from, to);
+        exits.add(process, launcher, from, to);
         cpu.addWait(from, to, process.cpuWaitNanos, bucketNanos);
         total.addOnce(process);
         Sums step = steps.getOrAdd(process.step);
@@ -103,14 +104,14 @@ public final class Ledger {
             step.addOnce(process);
         }
         any.add(from, to, bucketNanos);
-        if (!command.launcher) {
+        if (!launcher) {
             work.add(from, to, bucketNanos);
         }
         addThread(process.startOffsetNanos, to, process.cpuNanos() - threadCpuNanos);
         if (concurrent != null) {
             concurrent.add(from, to, process.peakRssBytes - process.inheritedRssBytes, bucketNanos);
         } else if (process.exited) {
-            unread.add(from, to, process.peakRssBytes, lastNeedNanos);
+            unread.add(from, to, process.peakRssBytes - process.inheritedRssBytes, lastNeedNanos);
         }
         if (process.signal() == 9 && (largestKilled == null || process.peakRssBytes > largestKilled.peakRssBytes())) {
             largestKilled = new OomVictim(process.command, process.pid, process.peakRssBytes);
@@ -219,7 +220,8 @@ public final class Ledger {
 
     /** A copy to add the running processes to. */
     public Ledger copy() {
-        Ledger copy = new Ledger(launchers, total.copy(), any.copy(), work.copy(), needByteNanos.copy(), cpu.copy());
+        Ledger copy =
+                new Ledger(launchers.listed(), total.copy(), any.copy(), work.copy(), needByteNanos.copy(), cpu.copy());
         for (CommandTally command : commands.values()) {
             copy.commands.put(command.name, command.copy());
         }
@@ -288,7 +290,7 @@ public final class Ledger {
         String name = room ? process.command : CommandUse.OTHER;
         CommandTally tally = commands.get(name);
         if (tally == null) {
-            tally = new CommandTally(name, launchers.contains(name));
+            tally = new CommandTally(name);
             commands.put(name, tally);
         }
         return tally;
@@ -299,8 +301,7 @@ public final class Ledger {
         while ((endNanos - 1) / bucketNanos >= Series.MAX_BUCKETS) {
             bucketNanos *= 2;
             for (CommandTally command : commands.values()) {
-                command.rssByteNanos.halve();
-                command.active.nanos().halve();
+                command.halve();
             }
             any.nanos().halve();
             work.nanos().halve();

@@ -37,7 +37,7 @@ final class Sums {
         failed += Exits.isFailure(process) ? 1 : 0;
         cpuNanos += process.cpuNanos();
         peakRssBytes = Math.max(peakRssBytes, process.peakRssBytes);
-        peakRssSumBytes += (double) process.peakRssBytes;
+        peakRssSumBytes += (double) process.ownRssBytes();
         if (process.hasActivity) {
             hasActivity = true;
             readBytes += process.readBytes;

@@ -39,7 +39,7 @@ final class TaskPeaks {
         }
         StepSums step = steps.computeIfAbsent(process.step, unused -> new StepSums());
         if (process.task < 0) {
-            step.commonBytes += process.peakRssBytes;
+            step.commonBytes += process.peakRssBytes - process.inheritedRssBytes;
             return;
         }
         int index = process.task % MAX_TASKS;
@@ -51,7 +51,7 @@ final class TaskPeaks {
             sums += length - step.taskBytes.length;
             step.taskBytes = Arrays.copyOf(step.taskBytes, length);
         }
-        step.taskBytes[index] += process.peakRssBytes;
+        step.taskBytes[index] += process.peakRssBytes - process.inheritedRssBytes;
     }
 
     @Nullable
