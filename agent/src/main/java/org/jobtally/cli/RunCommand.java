@@ -11,6 +11,7 @@ import org.jobtally.report.Format;
 import org.jobtally.report.Terminal;
 import org.jobtally.server.runs.RunRequest;
 import org.jobtally.support.Sizes;
+import org.jobtally.support.SlurmTime;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.SiteKeys;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,12 @@ final class RunCommand implements Callable<Integer> {
     @Option(names = "--cpus", paramLabel = "N", description = "The CPU request to judge against. It limits nothing.")
     private @Nullable Integer cpus;
 
+    @Option(
+            names = "--time",
+            paramLabel = "LIMIT",
+            description = "The time limit to judge against, such as 90 (minutes) or 1:30:00. It limits nothing.")
+    private @Nullable String time;
+
     @Option(names = "--format", paramLabel = "FORMAT", description = "text (the default), json, csv or html.")
     private Format format = Format.TEXT;
 
@@ -69,6 +76,7 @@ final class RunCommand implements Callable<Integer> {
             throw CommandFailure.usage("--cpus must be from 1 to " + RunRequest.MAX_CPUS + ", not " + cpus);
         }
         Long memoryBytes = memoryBytes();
+        Long seconds = seconds();
         String inherited = System.getenv("JOBTALLY_SOCKET");
         // There is no --config, since under sudo root would read a file of the caller's choice.
         Config config = Config.site(null)
@@ -82,6 +90,7 @@ final class RunCommand implements Callable<Integer> {
                             given.lastArguments(command.size()),
                             memoryBytes,
                             cpus,
+                            seconds,
                             format,
                             output == null && Terminal.takesColour(2),
                             output == null ? null : given.optionValue(output),
@@ -90,6 +99,14 @@ final class RunCommand implements Callable<Integer> {
                     .execute();
         } catch (IOException e) {
             throw CommandFailure.failed(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private @Nullable Long seconds() {
+        try {
+            return time == null ? null : SlurmTime.parse(time);
+        } catch (IllegalArgumentException e) {
+            throw CommandFailure.usage("--time: " + e.getMessage());
         }
     }
 

@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jobtally.collect.placement.PlacedJob;
 import org.jobtally.collect.placement.TrackedProcess;
+import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.ProcessSink;
@@ -117,6 +118,11 @@ final class Account implements PlacedJob {
     @Override
     public void recordsMissing(int count) {
         missingRecords += count;
+    }
+
+    @Override
+    public void stepAskedForMemory() {
+        facts.set(Fact.SRUN_ASKS_MEMORY, true);
     }
 
     @Override

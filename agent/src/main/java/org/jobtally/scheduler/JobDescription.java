@@ -18,6 +18,7 @@ final class JobDescription {
     private final NodeParts parts;
     private @Nullable SlurmVariables prolog;
     private @Nullable SlurmVariables claimed;
+    private boolean knowsTimeLimit;
     private @Nullable Long limitBytes;
     private @Nullable Integer askedCpus;
     /** The controller's, which count before the environment's. */
@@ -47,6 +48,10 @@ final class JobDescription {
         return confirmed == null && (claimed == null || (array != null && !array.equals(facts.jobId)));
     }
 
+    boolean knowsTimeLimit() {
+        return knowsTimeLimit;
+    }
+
     boolean hasEnvironment() {
         return claimed != null;
     }
@@ -62,6 +67,9 @@ final class JobDescription {
     void fromEnvironment(SlurmVariables variables) {
         SlurmVariables own = variables.forComponent(facts.jobId);
         own.describeRequest(facts);
+        if (!knowsTimeLimit) {
+            takeTimeLimit(own);
+        }
         own.describeAllocation(facts);
         if (prolog != null) {
             prolog.describeAllocation(facts);
@@ -87,7 +95,16 @@ final class JobDescription {
             fromEnvironment(variables);
         }
         variables.describeArray(facts);
+        takeTimeLimit(variables);
         return status;
+    }
+
+    private void takeTimeLimit(SlurmVariables variables) {
+        Long seconds = variables.timeLimitSeconds();
+        if (seconds != null) {
+            knowsTimeLimit = true;
+            facts.set(Fact.TIME_LIMIT_SECONDS, seconds < SlurmVariables.UNLIMITED_SECONDS ? seconds : null);
+        }
     }
 
     /** What an earlier agent knew stands until the job's cgroup or environment says otherwise. */

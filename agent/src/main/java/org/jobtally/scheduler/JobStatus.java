@@ -2,10 +2,12 @@ package org.jobtally.scheduler;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jobtally.model.Outcome;
+import org.jobtally.support.SlurmTime;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,6 +100,12 @@ record JobStatus(
         variables.put("SLURM_CPUS_ON_NODE", oneNode ? fields.getOrDefault("NumCPUs", "") : "");
         variables.put("SLURM_TASKS_PER_NODE", oneNode ? fields.getOrDefault("NumTasks", "") : "");
         variables.put("SLURM_NTASKS", fields.getOrDefault("NumTasks", ""));
+        String limit = fields.getOrDefault("TimeLimit", "");
+        if (limit.matches("UNLIMITED|(\\d{1,5}-)?\\d\\d:\\d\\d:\\d\\d")) {
+            long seconds = Objects.requireNonNullElse(SlurmTime.parse(limit), SlurmVariables.UNLIMITED_SECONDS);
+            variables.put("SLURM_JOB_START_TIME", "0");
+            variables.put("SLURM_JOB_END_TIME", Long.toString(seconds));
+        }
         Matcher exit = EXIT_CODE.matcher(fields.getOrDefault("ExitCode", ""));
         Integer waitStatus = exit.matches()
                 ? Integer.valueOf(Integer.parseInt(exit.group(1)) << 8 | Integer.parseInt(exit.group(2)))

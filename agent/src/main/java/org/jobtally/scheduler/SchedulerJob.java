@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -139,7 +140,7 @@ final class SchedulerJob implements JobLifecycle.Actions {
             probe.search();
         }
         if (detailsTimer == null && !step.isExtern()) {
-            detailsTimer = parts.after(ENVIRONMENT_WAIT, this::askIfDetailsLack);
+            detailsTimer = parts.after(ENVIRONMENT_WAIT, this::askIfAnythingLacks);
         }
         // Slurm has set the cpuset by the time that it starts a task.
         startHooksIfOwnerKnown();
@@ -247,6 +248,14 @@ final class SchedulerJob implements JobLifecycle.Actions {
             JobStatus own = status.map(description::fromController).orElse(null);
             tracked.factsChanged();
             lifecycle.controllerAnswered(own);
+        }
+    }
+
+    /** Before Slurm 23.02 only the controller knows the time limit. One node asks, and not for the briefest jobs. */
+    private void askIfAnythingLacks() {
+        boolean leads = lifecycle.hadBatchStep() || Objects.equals(facts().get(Fact.NODE_COUNT), 1);
+        if (lacksDetails() || (description.isSlurm() && leads && !description.knowsTimeLimit())) {
+            askController();
         }
     }
 

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class SlurmVariables {
     static final SlurmVariables NONE = new SlurmVariables(Map.of());
 
+    static final long UNLIMITED_SECONDS = 365 * 86_400L;
+
     private static final int MAX_LABEL_CHARS = 256;
     private static final int MAX_NODE_LIST_CHARS = 16 << 10;
     private static final int MAX_COUNT = 1 << 24;
@@ -61,6 +63,14 @@ final class SlurmVariables {
     /** Slurm leaves it out of a first attempt's environment. */
     int attempt() {
         return Objects.requireNonNullElse(count("SLURM_RESTART_COUNT", 0), 0);
+    }
+
+    /** Given from Slurm 23.02. A job with no limit has {@link #UNLIMITED_SECONDS}. */
+    @Nullable
+    Long timeLimitSeconds() {
+        Long start = number("SLURM_JOB_START_TIME", 0, Long.MAX_VALUE);
+        Long end = number("SLURM_JOB_END_TIME", 0, Long.MAX_VALUE);
+        return start == null || end == null || end <= start ? null : Long.valueOf(end - start);
     }
 
     @Nullable

@@ -53,7 +53,29 @@ class JobDescriptionTest {
             String[] parts = assignment.split("=", 2);
             variables.put("SLURM_" + parts[0], parts[1]);
         }
-        JobDescription description = new JobDescription(
+        JobDescription description = description();
+
+        description.fromCgroup(Cgroup.v2(cgroup));
+        description.fromEnvironment(new SlurmVariables(variables));
+
+        JobFacts facts = description.facts();
+        assertThat(facts.requestedBytes).isEqualTo(request == null ? null : Long.valueOf(request * MIB));
+        assertThat(facts.get(Fact.MEM_PER_CPU_BYTES)).isEqualTo(perCpu == null ? null : Long.valueOf(perCpu * MIB));
+        assertThat(facts.is(Fact.WHOLE_NODE)).isEqualTo(whole);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1800005400, 5400, true", "1831536000, , true", "soon, , false"})
+    void theTimeLimitIsTheEnvironmentsUnlessItIsSlurmsYear(String end, Long seconds, boolean known) {
+        JobDescription description = description();
+        description.fromEnvironment(
+                new SlurmVariables(Map.of("SLURM_JOB_START_TIME", "1800000000", "SLURM_JOB_END_TIME", end)));
+        assertThat(description.facts().get(Fact.TIME_LIMIT_SECONDS)).isEqualTo(seconds);
+        assertThat(description.knowsTimeLimit()).isEqualTo(known);
+    }
+
+    private static JobDescription description() {
+        return new JobDescription(
                 new JobPlace("slurm", "job_7", "7", true, null, null, null),
                 "7",
                 0,
@@ -70,13 +92,5 @@ class JobDescriptionTest {
                         null,
                         null,
                         null));
-
-        description.fromCgroup(Cgroup.v2(cgroup));
-        description.fromEnvironment(new SlurmVariables(variables));
-
-        JobFacts facts = description.facts();
-        assertThat(facts.requestedBytes).isEqualTo(request == null ? null : Long.valueOf(request * MIB));
-        assertThat(facts.get(Fact.MEM_PER_CPU_BYTES)).isEqualTo(perCpu == null ? null : Long.valueOf(perCpu * MIB));
-        assertThat(facts.is(Fact.WHOLE_NODE)).isEqualTo(whole);
     }
 }

@@ -15,6 +15,7 @@ class JobStatusTest {
                    Priority=1 Nice=0 Account=(null) QOS=(null)
                    JobState=FAILED Reason=NonZeroExitCode Dependency=(null)
                    Requeue=1 Restarts=2 BatchFlag=1 Reboot=0 ExitCode=3:0
+                   RunTime=00:00:01 TimeLimit=1-02:00:00 TimeMin=N/A
                    NumNodes=1 NumCPUs=2 NumTasks=1 CPUs/Task=2 ReqB:S:C:T=0:0:*:*
                    MinCPUsNode=1 %s MinTmpDiskNode=0
 
@@ -37,6 +38,7 @@ class JobStatusTest {
         assertThat(facts.get(Fact.ARRAY_TASK_ID)).isEqualTo("2");
         assertThat(facts.get(Fact.ACCOUNT)).isNull();
         assertThat(variables.uid()).isEqualTo(61_001);
+        assertThat(variables.timeLimitSeconds()).isEqualTo(26 * 3600);
         assertThat(variables.requestedBytes(variables.cpusOnNode())).isEqualTo(3072 * MIB);
     }
 

@@ -27,6 +27,7 @@ public record JobRun(
         List<RawText> command,
         @Nullable Long memoryBytes,
         @Nullable Integer cpus,
+        @Nullable Long seconds,
         Format format,
         boolean colour,
         @Nullable RawText output,
@@ -63,7 +64,8 @@ public record JobRun(
             return 2;
         }
         String name = command.get(0).toString();
-        RunRequest request = new RunRequest(name.substring(name.lastIndexOf('/') + 1), memoryBytes, cpus, rows != null);
+        RunRequest request =
+                new RunRequest(name.substring(name.lastIndexOf('/') + 1), memoryBytes, cpus, seconds, rows != null);
 
         Ending ending;
         boolean written;

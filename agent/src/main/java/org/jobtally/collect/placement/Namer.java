@@ -14,6 +14,7 @@ import org.jobtally.collect.naming.CommandRules;
 import org.jobtally.collect.naming.Executables;
 import org.jobtally.collect.naming.NameCache;
 import org.jobtally.collect.naming.Scripts;
+import org.jobtally.collect.naming.SrunOptions;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ProcessSample;
@@ -190,6 +191,7 @@ final class Namer {
         private @Nullable String name;
         private @Nullable ProcessStatus status;
         private @Nullable ProcessSample sample;
+        private boolean asksForMemory;
 
         Lookup(TrackedProcess process) {
             EarlierProgram last = process.lastEarlierProgram();
@@ -207,6 +209,7 @@ final class Namer {
             executable = proc.executableName(pid);
             command = executable == null ? null : rules.ofExecutable(executable);
             name = hasEvents ? null : proc.name(pid);
+            asksForMemory = "srun".equals(executable) && SrunOptions.askForMemory(proc.arguments(pid));
             if (command != null && !command.equals(commandWithScript) && Scripts.isInterpreter(command)) {
                 List<String> arguments = proc.arguments(pid);
                 status = proc.status(pid);
@@ -221,6 +224,9 @@ final class Namer {
                 return;
             }
             process.beingRead = false;
+            if (read && asksForMemory && process.job != null) {
+                process.job.account.stepAskedForMemory();
+            }
             if (read && replaced != null && sample != null) {
                 replaced.readAfter(sample, clock.getAsLong());
             }

@@ -22,6 +22,9 @@ public interface PlacedJob {
     /** It has more processes at once than its share of the table. */
     void tooManyProcesses();
 
+    /** One of its sruns named a memory option. */
+    void stepAskedForMemory();
+
     /** A process could be this job's, and nothing tells. */
     void ambiguous();
 }

@@ -77,11 +77,12 @@ public record TimeAdvice(@Nullable Long seconds, Reason reason) {
                 .reduce(0, Math::max);
     }
 
+    /** A node that joins after a suspension is told of a later end. */
     static @Nullable Long limitSeconds(Evidence job) {
         return job.nodes().stream()
                 .map(node -> node.details().get(Fact.TIME_LIMIT_SECONDS))
                 .filter(limit -> limit != null && limit > 0)
-                .max(Long::compare)
+                .min(Long::compare)
                 .orElse(null);
     }
 

@@ -20,7 +20,11 @@ import org.jspecify.annotations.Nullable;
  * @param rows whether each process is to be kept
  */
 public record RunRequest(
-        String name, @Nullable Long memoryBytes, @Nullable Integer cpus, boolean rows) {
+        String name,
+        @Nullable Long memoryBytes,
+        @Nullable Integer cpus,
+        @Nullable Long seconds,
+        boolean rows) {
     public static final int MAX_CPUS = 65_536;
 
     private static final int MAX_NAME_LENGTH = 64;
@@ -33,6 +37,7 @@ public record RunRequest(
         facts.uid = uid;
         facts.requestedBytes = memoryBytes;
         facts.allocatedCpus = cpus;
+        facts.set(Fact.TIME_LIMIT_SECONDS, seconds);
         facts.set(Fact.NODE_COUNT, 1);
         ProcessStatus status = ProcFiles.SYSTEM.status(pid);
         facts.cpuset = status == null ? null : status.allowedCpus();
