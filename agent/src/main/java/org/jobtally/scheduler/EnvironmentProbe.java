@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ProcessStatus;
+import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,13 +76,13 @@ final class EnvironmentProbe {
     }
 
     private void lookAgain() {
-        var unused = lookAt(candidates.get()).thenRun(() -> {
+        Log.ifFails("reading a job's environment", lookAt(candidates.get()).thenRun(() -> {
             searching = !over && interval.compareTo(LONGEST_INTERVAL) < 0;
             if (searching) {
                 next = parts.after(interval, this::lookAgain);
                 interval = Duration.ofNanos((long) (interval.toNanos() * GROWTH));
             }
-        });
+        }));
     }
 
     private Finding read(int[] pids) {

@@ -21,6 +21,7 @@ final class JobDescription {
     private boolean knowsTimeLimit;
     private @Nullable Long limitBytes;
     private @Nullable Integer askedCpus;
+    private boolean restored;
     /** The controller's, which count before the environment's. */
     private @Nullable SlurmVariables confirmed;
 
@@ -92,7 +93,10 @@ final class JobDescription {
         fromOwner(variables.uid());
         confirmed = variables;
         if (claimed == null) {
+            int attempt = facts.attempt;
             fromEnvironment(variables);
+            // It may have been requeued since it was saved.
+            facts.attempt = restored ? attempt : facts.attempt;
         }
         variables.describeArray(facts);
         takeTimeLimit(variables);
@@ -110,6 +114,7 @@ final class JobDescription {
     /** What an earlier agent knew stands until the job's cgroup or environment says otherwise. */
     void fromRecord(NodeRecord saved) {
         facts.cpuset = saved.cpuset() == null ? null : CpuList.parse(saved.cpuset());
+        restored = true;
         facts.cluster = saved.cluster();
         limitBytes = saved.memory().requestedBytes();
     }

@@ -18,7 +18,7 @@ final class LocalSlurm {
     private static final Set<String> LOCAL_FILE_SYSTEMS =
             Set.of("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "tmpfs", "ramfs", "rootfs", "overlay");
 
-    final SlurmController controller = new SlurmController(this::slurmd);
+    final SlurmController controller;
     private final CgroupMounts mounts;
     private final Optional<String> configuredNode;
     private final String host;
@@ -32,7 +32,9 @@ final class LocalSlurm {
             Optional<String> configuredNode,
             String host,
             ClusterName cluster,
+            boolean asksController,
             Consumer<Path> onSpool) {
+        controller = new SlurmController(asksController, this::slurmd);
         this.mounts = mounts;
         this.configuredNode = configuredNode;
         this.host = host;

@@ -303,7 +303,7 @@ final class SchedulerJob implements JobLifecycle.Actions {
 
     private void startHooksIfOwnerKnown() {
         if (facts().uid != null) {
-            var unused = runStartHooks();
+            Log.ifFails("running start hooks", runStartHooks());
         }
     }
 

@@ -29,8 +29,13 @@ public final class SchedulerJobs implements AutoCloseable {
                     List.of(Layout.SLURM),
                     "Where jobs' cgroups are: slurm, openpbs, ocs, or a name and a path such as \"mine:jobs/{job}\".")
             .map(Layout::parse);
-    public static final List<Key<?>> KEYS =
-            Stream.concat(Stream.<Key<?>>of(LAYOUTS), SiteHooks.KEYS.stream()).toList();
+    public static final Key<Boolean> ASK_CONTROLLER = Key.flag(
+            "ask_controller",
+            true,
+            "Whether Slurm's controller is asked about a job where the node alone cannot tell.");
+    public static final List<Key<?>> KEYS = Stream.concat(
+                    Stream.<Key<?>>of(LAYOUTS, ASK_CONTROLLER), SiteHooks.KEYS.stream())
+            .toList();
 
     /**
      * What was missed or failed since the agent started.
@@ -58,7 +63,8 @@ public final class SchedulerJobs implements AutoCloseable {
         CgroupMounts mounts = CgroupMounts.under(cgroupRoot);
         ClusterName cluster = new ClusterName(config.get(SiteKeys.CLUSTER));
         String node = SiteKeys.node(config);
-        LocalSlurm slurm = new LocalSlurm(mounts, config.get(SiteKeys.NODE), node, cluster, this::watchSpool);
+        LocalSlurm slurm = new LocalSlurm(
+                mounts, config.get(SiteKeys.NODE), node, cluster, config.get(ASK_CONTROLLER), this::watchSpool);
         parts = new NodeParts(
                 node,
                 cluster,

@@ -14,7 +14,7 @@ import org.jobtally.support.WorkerPool;
 /** Asks the controller about one job, for what the node cannot tell: one call at a time, and none for a while after a failure. */
 final class SlurmController {
     /** For an answer, with its time in the queue. */
-    static final Duration DEADLINE = Duration.ofSeconds(30);
+    private static final Duration DEADLINE = Duration.ofSeconds(30);
 
     private static final Duration COMMAND_DEADLINE = Duration.ofSeconds(3);
     private static final Duration BETWEEN_CALLS = Duration.ofMillis(50);
@@ -25,12 +25,14 @@ final class SlurmController {
     private static final int MAX_OUTPUT_BYTES = 4 << 20;
     private static final String TASK_COUNT = "SLURM_ARRAY_TASK_COUNT";
 
+    private final boolean enabled;
     private final Supplier<Optional<Slurmd>> slurmd;
     private final WorkerPool calls = new WorkerPool("controller", 1, MAX_WAITING);
     private final Recent<String> taskCounts = new Recent<>(MAX_WAITING);
     private long nextCallNanos = System.nanoTime();
 
-    SlurmController(Supplier<Optional<Slurmd>> slurmd) {
+    SlurmController(boolean enabled, Supplier<Optional<Slurmd>> slurmd) {
+        this.enabled = enabled;
         this.slurmd = slurmd;
     }
 
@@ -42,7 +44,7 @@ final class SlurmController {
     }
 
     private Optional<JobStatus> ask(String jobId, boolean countTasks) throws InterruptedException {
-        if (nextCallNanos - System.nanoTime() > BETWEEN_CALLS.toNanos()) {
+        if (!enabled || nextCallNanos - System.nanoTime() > BETWEEN_CALLS.toNanos()) {
             return Optional.empty();
         }
         try {

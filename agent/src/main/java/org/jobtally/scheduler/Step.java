@@ -20,6 +20,7 @@ import org.jobtally.model.Usage;
 import org.jobtally.scheduler.JobLifecycle.Termination;
 import org.jobtally.scheduler.discovery.StepDirectories;
 import org.jobtally.sensor.SensorSet;
+import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
 /** One step: tells the collector of its processes, and reads its counters the moment the last one ends. */
@@ -139,10 +140,13 @@ final class Step {
         if (directories == null && tasks.isEmpty()) {
             listOutsideTasks();
         } else {
-            var unused = steps.reader
-                    .read(processes.lister())
-                    .thenAccept(listed -> listed.forEach(part ->
-                            IntStream.of(part.pids()).forEach(pid -> job.member(pid, stepOfProcesses(), part.task()))));
+            Log.ifFails(
+                    "listing a step",
+                    steps.reader
+                            .read(processes.lister())
+                            .exceptionally(stuck -> List.of())
+                            .thenAccept(listed -> listed.forEach(part -> IntStream.of(part.pids())
+                                    .forEach(pid -> job.member(pid, stepOfProcesses(), part.task())))));
         }
     }
 
@@ -235,12 +239,17 @@ final class Step {
         if (isBatch()) {
             steps.job.lifecycle.scriptFound();
         }
-        var unused = steps.reader.read(() -> JobCgroupWatch.oldestStart(pid)).thenAccept(born -> {
-            if (born.plus(LONGEST_LAUNCH).isBefore(job.start())) {
-                job.incomplete(ALREADY_RUNNING);
-            }
-            backdate(born);
-        });
+        Log.ifFails(
+                "dating a step",
+                steps.reader
+                        .read(() -> JobCgroupWatch.oldestStart(pid))
+                        .exceptionally(stuck -> start)
+                        .thenAccept(born -> {
+                            if (born.plus(LONGEST_LAUNCH).isBefore(job.start())) {
+                                job.incomplete(ALREADY_RUNNING);
+                            }
+                            backdate(born);
+                        }));
     }
 
     /** A step that was running before it was found began when its daemon did. */
