@@ -18,7 +18,9 @@ final class SchedulerHelpers {
         if (!job.isScheduled()) {
             return false;
         }
-        boolean stepDaemon = SlurmProgram.STEP_DAEMON.is(figures.processName);
+        // A task is a fork of the daemon during its prolog, and Debian names that program slurmstepd-wlm.
+        boolean stepDaemon = SlurmProgram.STEP_DAEMON.is(figures.processName)
+                || (figures.replaced && figures.command.startsWith("slurmstepd"));
         if (figures.uid == 0) {
             boolean rootIsForeign = (job.uid != null && job.uid != 0) || "extern".equals(figures.step);
             if (stepDaemon || (rootIsForeign && !process.underUser())) {
