@@ -15,7 +15,7 @@ import org.jobtally.support.config.ConfigException;
 final class Reloader {
     /** What the listeners, the open jobs and their series were built from. */
     private static final Pattern NEEDS_RESTART = Pattern.compile(
-            "state_dir|socket|listen|cgroup_root|node|cluster|collect|layouts|store\\.checkpoint_interval"
+            "state_dir|socket|listen|cgroup_root|node|cluster|collect|layouts|ask_controller|store\\.checkpoint_interval"
                     + "|(commands|metrics|gpu|energy)\\..*");
 
     interface Part {
