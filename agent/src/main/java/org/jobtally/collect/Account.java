@@ -8,6 +8,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jobtally.collect.naming.WorkflowRule;
 import org.jobtally.collect.placement.PlacedJob;
 import org.jobtally.collect.placement.TrackedProcess;
 import org.jobtally.model.Fact;
@@ -52,6 +53,7 @@ final class Account implements PlacedJob {
     long lostBeforeResume;
     boolean countedRoot;
 
+    private final WorkflowRule rule = new WorkflowRule();
     private long droppedOnItsCpus;
     private long missingRecords;
 
@@ -143,6 +145,7 @@ final class Account implements PlacedJob {
         if (forkedPages != null) {
             figures.inheritedRssBytes = Math.max(figures.inheritedRssBytes, forkedPages.inheritedBytes(figures));
         }
+        figures.script = rule.inPlaceOf(figures.script, facts.get(Fact.NAME), facts.get(Fact.COMMENT));
         if ("jobtally.jar".equals(figures.script)) {
             // A `jobtally run` within the job. As "java" it would take the waste of the command that it waits for.
             figures.command = "jobtally";

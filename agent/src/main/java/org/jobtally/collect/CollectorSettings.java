@@ -3,6 +3,7 @@ package org.jobtally.collect;
 import java.util.List;
 import java.util.Set;
 import org.jobtally.collect.naming.CommandRules;
+import org.jobtally.collect.naming.Subcommands;
 import org.jobtally.support.config.Config;
 import org.jobtally.support.config.Key;
 
@@ -35,18 +36,25 @@ public record CollectorSettings(CommandRules rules, Set<String> launchers) {
 
     public static final CollectorSettings DEFAULT = new CollectorSettings(CommandRules.BUILT_IN, Set.copyOf(LAUNCHERS));
 
-    private static final Key<CommandRules> RULES = Key.textList(
+    private static final Key<List<CommandRules.Rule>> RULES = Key.textList(
                     "commands.rules",
                     List.of(),
                     "Rules such as \"vasp_.*=vasp\": an executable or process whose whole name matches the pattern counts as that command.")
-            .map(rules -> new CommandRules(
-                    rules.stream().map(CommandRules.Rule::parse).toList()));
+            .map(rules -> rules.stream().map(CommandRules.Rule::parse).toList());
+    private static final Key<Subcommands> SUBCOMMANDS = Key.textList(
+                    "commands.subcommands",
+                    Subcommands.TOOLS,
+                    "Patterns for the commands and scripts whose first argument is kept, if it is a plain word: samtools sort.")
+            .map(Subcommands::new);
     private static final Key<List<String>> LAUNCHER_NAMES = Key.textList(
-            "commands.launchers", LAUNCHERS, "Commands that are charged with waste only while nothing else runs.");
+            "commands.launchers",
+            LAUNCHERS,
+            "Commands that are charged with waste only while nothing else runs, as is any process that waits for its child.");
 
-    public static final List<Key<?>> KEYS = List.of(RULES, LAUNCHER_NAMES);
+    public static final List<Key<?>> KEYS = List.of(RULES, SUBCOMMANDS, LAUNCHER_NAMES);
 
     public static CollectorSettings from(Config config) {
-        return new CollectorSettings(config.get(RULES), Set.copyOf(config.get(LAUNCHER_NAMES)));
+        return new CollectorSettings(
+                new CommandRules(config.get(RULES), config.get(SUBCOMMANDS)), Set.copyOf(config.get(LAUNCHER_NAMES)));
     }
 }

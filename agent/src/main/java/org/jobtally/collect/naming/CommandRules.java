@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Folds the names of executables and processes into commands: {@code python3.11} is {@code python}. */
 public final class CommandRules {
-    public static final CommandRules BUILT_IN = new CommandRules(List.of());
+    public static final CommandRules BUILT_IN = new CommandRules(List.of(), new Subcommands(Subcommands.TOOLS));
 
     private static final int MAX_NAME_LENGTH = 64;
     private static final Pattern TOOLCHAIN_PREFIX = Pattern.compile("^(?:x86_64|aarch64)-(?:\\w+-){1,2}gnu-(?=.)");
@@ -40,9 +40,15 @@ public final class CommandRules {
     }
 
     private final List<Rule> siteRules;
+    private final Subcommands subcommands;
 
-    public CommandRules(List<Rule> siteRules) {
+    public CommandRules(List<Rule> siteRules, Subcommands subcommands) {
         this.siteRules = List.copyOf(siteRules);
+        this.subcommands = subcommands;
+    }
+
+    Subcommands subcommands() {
+        return subcommands;
     }
 
     /** Null for an executable that is many programs in one, so that only the process's name tells which. */

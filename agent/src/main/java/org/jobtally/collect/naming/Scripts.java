@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Scripts {
     private static final int MAX_LENGTH = 64;
+    /** Snakemake runs a copy of a rule's script, under a name that is new each time. */
+    private static final Pattern TEMPORARY_PREFIX = Pattern.compile("^tmp[a-z0-9_]{8}\\.(?=.+\\.)");
 
     /**
      * @param flags options that stand alone
@@ -99,14 +101,18 @@ public final class Scripts {
                 break;
             }
             if (argument.startsWith("--file=")) {
-                return baseName(argument.substring("--file=".length()));
+                return baseName(argument.substring("--file=".length()).replace("~+~", " "));
             }
         }
         return null;
     }
 
+    static String fileName(String path) {
+        return path.substring(path.lastIndexOf('/') + 1);
+    }
+
     private static @Nullable String baseName(String path) {
-        String name = path.substring(path.lastIndexOf('/') + 1);
+        String name = TEMPORARY_PREFIX.matcher(fileName(path)).replaceFirst("");
         // Slurm's copy of the batch script has a name that its owner never chose.
         return name.isEmpty() || name.equals("slurm_script") ? null : SafeText.truncate(name, MAX_LENGTH);
     }

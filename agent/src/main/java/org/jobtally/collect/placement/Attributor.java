@@ -153,8 +153,7 @@ public final class Attributor {
             parent.children.forked(nanos);
             child.grandparentPid = parent.parentPid;
             child.parentExecsAtFork = parent.execs;
-            child.command = parent.command;
-            child.script = parent.script;
+            child.takeName(parent);
             lineage.inherit(child, parent);
         }
     }

@@ -12,9 +12,9 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jobtally.collect.naming.CommandRules;
 import org.jobtally.collect.naming.Executables;
+import org.jobtally.collect.naming.Invocation;
 import org.jobtally.collect.naming.NameCache;
 import org.jobtally.collect.naming.Scripts;
-import org.jobtally.collect.naming.SrunOptions;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ProcessSample;
@@ -103,7 +103,7 @@ final class Namer {
         figures.script = command == null ? null : named.script;
         if (command == null) {
             command = job.executables.command(threads.exeDevice, threads.exeInode);
-        } else if (!command.equals(name.command()) || Scripts.isInterpreter(command)) {
+        } else if (!named.loaded && (!command.equals(name.command()) || Scripts.isInterpreter(command))) {
             job.executables.learn(threads.exeDevice, threads.exeInode, command);
         }
         if (command == null) {
@@ -124,6 +124,13 @@ final class Namer {
     /** A fork runs its parent's program, which may have been learned only after the fork. */
     private static TrackedProcess unchangedParent(TrackedProcess process) {
         return Objects.requireNonNullElse(process.unchangedParent(), process);
+    }
+
+    /** Its parent was named before it, though perhaps not yet at the fork. */
+    private static @Nullable String poolScript(TrackedProcess worker) {
+        TrackedProcess parent = worker.parent();
+        TrackedProcess named = parent == null || parent.command != null ? parent : unchangedParent(parent);
+        return named != null && Invocation.startsPools(named.command) ? named.script : worker.poolScriptAtFork;
     }
 
     /** A task waits for its prolog as a fork of the step daemon, which is no program of the user's. */
@@ -183,11 +190,9 @@ final class Namer {
     private final class Lookup {
         private final ProcessRef ref;
         private final int execs;
-        private final @Nullable String commandWithScript;
+        private final @Nullable Invocation known;
         private final @Nullable EarlierProgram replaced;
-        private @Nullable String executable;
-        private @Nullable String command;
-        private @Nullable String script;
+        private @Nullable Invocation found;
         private @Nullable String name;
         private @Nullable ProcessStatus status;
         private @Nullable ProcessSample sample;
@@ -197,7 +202,7 @@ final class Namer {
             EarlierProgram last = process.lastEarlierProgram();
             ref = new ProcessRef(process);
             execs = process.execs;
-            commandWithScript = process.script == null ? null : process.command;
+            known = process.script == null ? null : new Invocation(process.command, process.script, false, false);
             replaced = last != null && last.takeUnread() ? last : null;
             process.beingRead = true;
             process.underUser = process.underUser || proc.isUnprivileged(process.pid);
@@ -206,16 +211,20 @@ final class Namer {
         void read() {
             int pid = ref.pid();
             sample = replaced == null ? null : proc.sample(pid);
-            executable = proc.executableName(pid);
-            command = executable == null ? null : rules.ofExecutable(executable);
+            String executable = proc.executableName(pid);
             name = hasEvents ? null : proc.name(pid);
-            asksForMemory = "srun".equals(executable) && SrunOptions.askForMemory(proc.arguments(pid));
-            if (command != null && !command.equals(commandWithScript) && Scripts.isInterpreter(command)) {
-                List<String> arguments = proc.arguments(pid);
-                status = proc.status(pid);
-                // After another exec these would be another program's arguments, and no script's name.
-                script = Objects.equals(executable, proc.executableName(pid)) ? Scripts.find(command, arguments) : null;
+            if (executable == null) {
+                return;
             }
+            boolean same = known != null && Objects.equals(known.command(), rules.ofExecutable(executable));
+            found = same ? known : Invocation.of(rules, executable, () -> arguments(pid, executable));
+        }
+
+        private List<String> arguments(int pid, String executable) {
+            List<String> arguments = proc.arguments(pid);
+            status = proc.status(pid);
+            // After another exec these would be another program's arguments, and no script's name.
+            return executable.equals(proc.executableName(pid)) ? arguments : List.of();
         }
 
         void finish(boolean read) {
@@ -230,7 +239,7 @@ final class Namer {
             if (read && replaced != null && sample != null) {
                 replaced.readAfter(sample, clock.getAsLong());
             }
-            if (!read || executable == null || process.execs != execs) {
+            if (!read || found == null || process.execs != execs) {
                 return;
             }
             if (sample != null) {
@@ -238,10 +247,11 @@ final class Namer {
             }
             Long peakBytes = status == null ? null : status.bytes("VmHWM");
             process.programPeakBytes = Math.max(process.programPeakBytes, peakBytes == null ? 0 : peakBytes);
-            process.script = Objects.equals(command, commandWithScript) ? process.script : script;
-            process.command = command;
+            process.command = found.command();
+            process.script = found.poolWorker() ? poolScript(process) : found.script();
+            process.loaded = found.loaded();
             process.nameWhenRead = name;
-            if (TASK_PROLOG.is(script) || TASK_EPILOG.is(script)) {
+            if (TASK_PROLOG.is(process.script) || TASK_EPILOG.is(process.script)) {
                 hookFound.accept(process);
             }
         }

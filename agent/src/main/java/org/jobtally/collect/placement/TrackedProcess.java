@@ -1,6 +1,7 @@
 package org.jobtally.collect.placement;
 
 import java.util.List;
+import org.jobtally.collect.naming.Invocation;
 import org.jobtally.kernel.proc.ProcessSample;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +56,11 @@ public final class TrackedProcess {
 
     @Nullable
     String script;
+
+    boolean loaded;
+    /** What {@link #poolScript} of its parent gave at the fork. R's workers are orphans by the time they are named. */
+    @Nullable
+    String poolScriptAtFork;
     /** The kernel's name when the executable was read; kept only where there are no exec events. */
     @Nullable
     String nameWhenRead;
@@ -115,6 +121,7 @@ public final class TrackedProcess {
         grandparentPid = 0;
         nameChecked = false;
         forgetName();
+        poolScriptAtFork = null;
         execs = 0;
         awaitsName = false;
         beingRead = false;
@@ -133,7 +140,22 @@ public final class TrackedProcess {
     void forgetName() {
         command = null;
         script = null;
+        loaded = false;
         nameWhenRead = null;
+    }
+
+    /** A fork runs its parent's program. */
+    void takeName(TrackedProcess from) {
+        command = from.command;
+        script = from.script;
+        loaded = from.loaded;
+        poolScriptAtFork = from.poolScript();
+    }
+
+    /** The script that a pool worker which descends from this process works for. */
+    @Nullable
+    String poolScript() {
+        return Invocation.startsPools(command) ? script : poolScriptAtFork;
     }
 
     void setParent(TrackedProcess newParent) {

@@ -39,7 +39,8 @@ class NamingTest {
 
     @Test
     void aSitesRuleComesFirstAndABadOneIsExplained() {
-        assertThat(new CommandRules(List.of(CommandRules.Rule.parse("python3\\.6 = old"))).ofName("python3.6"))
+        assertThat(new CommandRules(List.of(CommandRules.Rule.parse("python3\\.6 = old")), new Subcommands(List.of()))
+                        .ofName("python3.6"))
                 .isEqualTo("old");
         assertThatThrownBy(() -> CommandRules.Rule.parse("vasp")).hasMessageContaining("vasp_.*=vasp");
         assertThatThrownBy(() -> CommandRules.Rule.parse("(=x")).hasMessageContaining("bad pattern");
@@ -53,6 +54,8 @@ class NamingTest {
         "java -Xmx4g -cp a.jar org.Main secret, Main",
         "java -jar /opt/picard.jar, picard.jar",
         "R --no-echo --file=fit.R --args x, fit.R",
+        "python .snakemake/scripts/tmpa_3k9x0z.align.py, align.py",
+        "python tmpa_3k9x0z.py, tmpa_3k9x0z.py",
         "python -c secret,",
         "python -uc secret,",
         "python - secret,",
@@ -67,6 +70,51 @@ class NamingTest {
     void onlyAScriptsNameIsEverTakenFromTheArguments(String line, String script) {
         List<String> arguments = List.of(line.split(" "));
         assertThat(Scripts.find(arguments.get(0), arguments)).isEqualTo(script);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "samtools sort in.bam, samtools, sort",
+        "gmx_mpi pdb2gmx -f x, gmx_mpi, pdb2gmx",
+        "python3 /opt/bin/conda run secret, python, conda run",
+        "java -Xmx4g -jar /opt/picard.jar MarkDuplicates I=x, java, picard.jar MarkDuplicates",
+        "samtools, samtools,",
+        "samtools --token secret, samtools,",
+        "git https://user:secret@host, git,",
+        "rclone hunter22, rclone,",
+        "rclone aVeryLongTokenOfNothingButLettersAtAll, rclone,",
+        "mysql secret, mysql,",
+        "python3 login.py secret, python, login.py",
+        "ld-linux-x86-64.so.2 --library-path /opt/lib --inhibit-cache /opt/vasp secret, vasp,",
+        "ld-2.28.so --argv0 x /usr/bin/python3.11 train.py, python, train.py",
+        "ld-musl-x86_64.so.1 ./samtools view, samtools, view",
+        "ld-linux-x86-64.so.2 --new secret prog,,",
+        "ld-linux-x86-64.so.2 --preload,,",
+        "ld.gold secret, ld.gold,"
+    })
+    void aSubcommandOrALoadedProgramIsKeptAndNoOtherArgument(String line, String command, String script) {
+        List<String> arguments = List.of(line.split(" "));
+
+        assertThat(Invocation.of(CommandRules.BUILT_IN, arguments.get(0), () -> arguments))
+                .extracting(Invocation::command, Invocation::script)
+                .containsExactly(command, script);
+    }
+
+    @Test
+    void aBadPatternOfToolsIsNamed() {
+        assertThatThrownBy(() -> new Subcommands(List.of("bwa", "gmx("))).hasMessageContaining("'gmx('");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        ".command.sh, nf-RNASEQ_STAR_ALIGN_(sample_1),, RNASEQ_STAR_ALIGN",
+        "wrapper.py, 5f0c, rule_bwa_mem_wildcards_A, bwa_mem",
+        "plot.py, nf-PLOT,, plot.py",
+        ".command.sh, pipeline,, .command.sh",
+        ".command.sh,,, .command.sh"
+    })
+    void aWorkflowsRuleStandsForTheScriptThatEveryRuleHas(String script, String job, String comment, String shown) {
+        assertThat(new WorkflowRule().inPlaceOf(script, job, comment)).isEqualTo(shown);
     }
 
     @ParameterizedTest
