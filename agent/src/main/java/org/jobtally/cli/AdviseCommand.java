@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jobtally.model.advice.MemoryFloor;
 import org.jobtally.model.history.Backtest;
 import org.jobtally.model.history.GroupAdvice;
 import org.jobtally.model.history.Grouping;
@@ -31,7 +32,6 @@ import org.jobtally.store.JobFilter;
 import org.jobtally.store.Since;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Log;
-import org.jobtally.support.Sizes;
 import org.jobtally.support.config.Config;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -116,7 +116,7 @@ public final class AdviseCommand implements Callable<Integer> {
         Config config = sources.config();
         Grouping grouping = config.get(Grouping.KEY);
         Submission submission = script == null ? null : submission(script, grouping);
-        History history = new History(256 * Sizes.MIB);
+        History history = new History(MemoryFloor.bytes());
         try {
             read(grouping, row -> {
                 if (isNamed(row)

@@ -13,6 +13,7 @@ import org.jobtally.kernel.Libc;
 import org.jobtally.kernel.events.KernelListener;
 import org.jobtally.kernel.events.Refusal;
 import org.jobtally.model.advice.MemoryFloor;
+import org.jobtally.model.history.Grouping;
 import org.jobtally.report.tasks.TaskRows;
 import org.jobtally.scheduler.SchedulerJobs;
 import org.jobtally.sensor.Sensors;
@@ -20,6 +21,7 @@ import org.jobtally.server.api.AgentStatus;
 import org.jobtally.server.api.JobList;
 import org.jobtally.server.api.QueryRoutes;
 import org.jobtally.server.api.SelfCheck;
+import org.jobtally.server.api.SubmitHints;
 import org.jobtally.server.api.Viewers;
 import org.jobtally.server.http.HttpLimits;
 import org.jobtally.server.http.HttpServer;
@@ -191,6 +193,7 @@ public final class Agent {
         AgentStatus status = new AgentStatus(
                 AgentStatus.SCHEMA, version, SiteKeys.node(site), current.collects(), start, listen, known.locations());
         List<Route> routes = new ArrayList<>(new QueryRoutes(known, local.jobs(), viewers::of).routes());
+        routes.add(new SubmitHints(known, site.get(Grouping.KEY)).route());
         routes.add(Route.get("/v1/status", request -> Response.json(status).now()));
         return routes;
     }

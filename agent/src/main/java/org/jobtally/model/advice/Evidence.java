@@ -42,6 +42,11 @@ public record Evidence(
         return Math.round(most);
     }
 
+    /** The time that counted against the limit; null unless a node saw all of it. */
+    public @Nullable Double runSeconds() {
+        return nodes.stream().anyMatch(TimeAdvice::sawWholeJob) ? TimeAdvice.runSeconds(this) : null;
+    }
+
     /** As asked for, or else as given; null if neither is known. */
     public static @Nullable Integer cpusPerTask(NodeRecord node) {
         Integer allocated = node.cpu().allocated();

@@ -87,7 +87,7 @@ public record TimeAdvice(@Nullable Long seconds, Reason reason) {
     }
 
     /** Under salloc, a node sees nothing of the time before the first step or after the last. */
-    private static boolean sawWholeJob(NodeRecord node) {
+    static boolean sawWholeJob(NodeRecord node) {
         return node.details().scheduler().equals(JobDetails.RUN)
                 || !node.steps().stream().allMatch(Steps::isLaunched);
     }

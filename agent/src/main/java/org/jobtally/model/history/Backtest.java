@@ -37,7 +37,7 @@ public record Backtest(
         for (; heldBytes < needBytes; heldBytes *= 2) {
             lostBytes += heldBytes;
         }
-        boolean late = advised.seconds() != asked.seconds() && run.seconds() > advised.seconds();
+        boolean late = advised.seconds() != asked.seconds() && run.runSeconds() > advised.seconds();
         return new Backtest(
                 runs + 1,
                 killed + (lostBytes > 0 ? 1 : 0),

@@ -33,10 +33,12 @@ public record Grouping(List<Pattern> sitePatterns) {
             + "|mpirun|mpiexec|singularity|apptainer|(?:.*_)?\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
     /** A word that counts, with the separator before it. The 2 of step_2, bowtie2 and resnet152 names another job. */
-    private static final Pattern COUNTER = Pattern.compile("(?i)(?:^|(?<!step|stage|phase|pass|version)[-_.: ])"
+    private static final Pattern COUNTER = Pattern.compile("(?i)(?:^|[-_.: ](?<!(?:step|stage|phase|pass|version).))"
             + "(?:\\d+|(?:s|sample|rep|run|job|task|seed|fold|chunk|part|batch|shard|lane|sub|subject|chr)\\d+"
             + "|chr[xym]|[a-z]{1,4}\\d{5,}|[a-z]0\\d+|(?=[a-f]*\\d)\\p{XDigit}{8,})(?![^-_.: ])"
-            + "|(?<=[a-z])(?<!step|stage|phase|pass|version)0\\d+(?![^-_.: ])");
+            + "|0(?<=[a-z]0)(?<!(?:step|stage|phase|pass|version)0)\\d+(?![^-_.: ])");
+
+    private static final Pattern LEADING_SEPARATORS = Pattern.compile("^[-_.: ]+");
 
     public enum Origin {
         SNAKEMAKE,
@@ -68,7 +70,8 @@ public record Grouping(List<Pattern> sitePatterns) {
         if (ANYTHING.matcher(name).matches()) {
             return arrayJobId == null ? null : new Group("array " + arrayJobId, Origin.ARRAY);
         }
-        String stem = COUNTER.matcher(name).replaceAll("").replaceFirst("^[-_.: ]+", "");
+        String stem =
+                LEADING_SEPARATORS.matcher(COUNTER.matcher(name).replaceAll("")).replaceFirst("");
         return new Group(ANYTHING.matcher(stem).matches() ? name : stem, Origin.NAME);
     }
 

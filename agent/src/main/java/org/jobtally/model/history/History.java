@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** Earlier runs by owner and group. */
 public final class History {
     /** These two fit the launcher's heap. */
-    public static final int MAX_RUNS = 1_500_000;
+    public static final int MAX_RUNS = 1_200_000;
 
-    public static final int MAX_GROUPS = 100_000;
+    public static final int MAX_GROUPS = 50_000;
 
     /** From this many runs on, under 1% of later ones outgrow the advice. */
     private static final int ENOUGH_RUNS = 10;
@@ -132,7 +132,7 @@ public final class History {
                 asked,
                 next,
                 range(whole, run -> (double) run.bytes()),
-                range(whole, PastRun::seconds),
+                range(whole, PastRun::runSeconds),
                 Math.max(0, freed) + lost,
                 caveats(whole, sizer));
     }

@@ -18,7 +18,11 @@ import org.jobtally.model.merge.Merge;
 import org.jobtally.support.Json;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt of one job: a line of {@code jobs}, and all that advice from history needs. Its JSON is flat. */
+/**
+ * One attempt of one job: a line of {@code jobs}, and all that advice from history needs. Its JSON is flat.
+ *
+ * @param runSeconds the time that counted against its limit; null unless a node saw all of it
+ */
 public record JobRow(
         JobIdentity identity,
         Naming naming,
@@ -29,7 +33,8 @@ public record JobRow(
         CpuColumns cpu,
         GpuColumns gpu,
         @Nullable Double wastedByteSeconds,
-        @Nullable String topCommand)
+        @Nullable String topCommand,
+        @Nullable Double runSeconds)
         implements Identified {
 
     /** The group is null for a job whose name says nothing of what it runs. */
@@ -126,7 +131,8 @@ public record JobRow(
                         job.commands().stream()
                                 .findFirst()
                                 .map(CommandUse::command)
-                                .orElse(null))
+                                .orElse(null),
+                        evidence.runSeconds())
                 .groupedBy(grouping);
     }
 
@@ -141,6 +147,16 @@ public record JobRow(
                 naming.account(),
                 naming.arrayJobId());
         return new JobRow(
-                identity, named, lifetime, timeLimitSeconds, complete, memory, cpu, gpu, wastedByteSeconds, topCommand);
+                identity,
+                named,
+                lifetime,
+                timeLimitSeconds,
+                complete,
+                memory,
+                cpu,
+                gpu,
+                wastedByteSeconds,
+                topCommand,
+                runSeconds);
     }
 }

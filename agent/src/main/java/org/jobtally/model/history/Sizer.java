@@ -35,7 +35,7 @@ public final class Sizer {
     void add(PastRun run) {
         add(memory, run.result(), Result.OUT_OF_MEMORY, (double) run.bytes());
         add(taskMemory, run.result(), Result.OUT_OF_MEMORY, (double) run.bytes() / tasks(run.request()));
-        add(time, run.result(), Result.TIMEOUT, run.seconds());
+        add(time, run.showsTime() ? run.result() : Result.PARTIAL, Result.TIMEOUT, run.runSeconds());
         if (run.result() == Result.TIMEOUT) {
             time.killedAt((double) run.request().seconds());
         }

@@ -1,5 +1,6 @@
 package org.jobtally.report.history;
 
+import java.text.Normalizer;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** One line of a CSV of jobs. A cell that cannot be read is an {@link IllegalArgumentException} that names it. */
 record CsvCells(Map<String, Integer> columns, List<String> cells, char separator, int width) {
     private static final Set<String> UNKNOWN = Set.of("", "-", "na", "n/a", "#n/a", "nan", "null", "none");
+    private static final Pattern PLAIN = Pattern.compile("\\d{1,18}+");
     private static final Pattern NUMBER = Pattern.compile("\\+?\\d*\\.?\\d+(?:[eE][-+]?\\d{1,2})?");
     private static final Pattern GROUPED =
             Pattern.compile("[1-9]\\d{0,2}([.,'\u2019\\h])(?:\\d{2,3}\\1){0,9}\\d{3}(?:(?!\\1)[.,]\\d+)?");
@@ -32,8 +34,10 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
     /** What {@code jobs} puts before text that a spreadsheet would take for a formula. */
     private static final Pattern FORMULA_GUARD = Pattern.compile("^'(?=[=+@-])");
 
-    /** Of a job's CPUs, the busiest stretch is unknown here: above one, a fifth is added to the mean. */
-    private static final double MEAN_CPUS_MARGIN = 0.2;
+    /** For a file that gives only a job's mean use of its CPUs. */
+    private static final double MEAN_CPUS_MARGIN = 1.2;
+
+    private static final double NOISE_CPUS = 0.25;
 
     JobRow row(long line, Grouping grouping) {
         if (cells.size() > width && !cells.subList(width, cells.size()).stream().allMatch(String::isBlank)) {
@@ -43,7 +47,7 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
         String id = Objects.requireNonNullElse(text("job_id"), "line " + line);
         Double seconds = number("elapsed_seconds");
         if (seconds == null) {
-            throw refusal("elapsed_seconds", "must be given");
+            throw refusal("elapsed_seconds", "is not a number, which every run needs");
         }
         boolean complete = flag("complete");
         Long peak = whole("memory_peak_bytes");
@@ -79,7 +83,8 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
                 cpu(seconds),
                 JobRow.GpuColumns.NONE,
                 null,
-                null);
+                null,
+                columns.containsKey("run_seconds") ? number("run_seconds") : seconds);
         return group == null ? row.groupedBy(grouping) : row;
     }
 
@@ -91,7 +96,7 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
         if (!columns.containsKey("cpus_per_task_needed") && allocated != null && cpuSeconds != null && seconds > 0) {
             double mean = cpuSeconds / seconds;
             asked = allocated;
-            needed = (int) Math.max(1, Math.min(allocated, Math.ceil(mean + MEAN_CPUS_MARGIN * (mean - 1.25))));
+            needed = (int) Math.max(1, Math.min(allocated, Math.ceil(MEAN_CPUS_MARGIN * mean - NOISE_CPUS)));
         }
         return new JobRow.CpuColumns(allocated, cpuSeconds, null, count("nodes"), count("tasks"), asked, needed);
     }
@@ -102,7 +107,7 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
     }
 
     private @Nullable String text(String column) {
-        String cell = cell(column);
+        String cell = Normalizer.normalize(cell(column), Normalizer.Form.NFC);
         return cell.isEmpty()
                 ? null
                 : cell.charAt(0) == '\'' ? FORMULA_GUARD.matcher(cell).replaceFirst("") : cell;
@@ -111,7 +116,7 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
     /** In lower case; empty for any way to write "unknown". */
     private String word(String column) {
         String word = cell(column).toLowerCase(Locale.ROOT);
-        return UNKNOWN.contains(word) ? "" : word;
+        return word.isEmpty() || UNKNOWN.contains(word) ? "" : word;
     }
 
     private boolean flag(String column) {
@@ -170,13 +175,15 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
         if (word.isEmpty()) {
             return null;
         }
-        Matcher grouped = GROUPED.matcher(word);
-        if (grouped.matches() && (column.endsWith("_bytes") || isThousands(column, grouped))) {
-            word = word.replace(grouped.group(1), "");
-        }
-        word = word.replace(',', '.');
-        if (!NUMBER.matcher(word).matches() || Double.parseDouble(word) > 0x1p60) {
-            throw refusal(column, "is not a number from 0 up, without a unit");
+        if (!PLAIN.matcher(word).matches()) {
+            Matcher grouped = GROUPED.matcher(word);
+            if (grouped.matches() && (column.endsWith("_bytes") || isThousands(column, grouped))) {
+                word = word.replace(grouped.group(1), "");
+            }
+            word = word.replace(',', '.');
+            if (!NUMBER.matcher(word).matches() || Double.parseDouble(word) > 0x1p60) {
+                throw refusal(column, "is not a number from 0 up, without a unit");
+            }
         }
         return Double.valueOf(word);
     }
@@ -184,7 +191,7 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
     /** Seconds such as 1.234 or 1,234 are thousands only where the row's bytes are grouped by that mark too. */
     private boolean isThousands(String column, Matcher number) {
         String mark = number.group(1);
-        if (!number.group().matches("\\d+[.,]\\d+")) {
+        if (!".,".contains(mark) || number.end() - number.end(1) > 3) {
             return true;
         }
         Matcher bytes = GROUPED.matcher(cell("memory_peak_bytes"));

@@ -87,6 +87,19 @@ class HistoryTest {
     }
 
     @Test
+    void timeIsWhatCountedAgainstTheLimit() {
+        for (int i = 0; i < 3; i++) {
+            add(job(1000).onNode(2, 2).with(Fact.NODE_COUNT, 1).with(Fact.NODE_LIST, "n2"));
+        }
+        assertThat(after().next().bytes()).isEqualTo(1200 * MIB);
+        assertThat(after().next().seconds()).as("under salloc").isEqualTo(4 * 3600);
+        for (int i = 0; i < 3; i++) {
+            add(job(1000).idles(36_000).with(Figure.SUSPENDED_SECONDS, 36_000.0));
+        }
+        assertThat(after().next().seconds()).isEqualTo(105 * 60);
+    }
+
+    @Test
     void aRequestThatFitsStaysAndOneThatIsNearlyFullGrows() {
         GroupAdvice varied = after(1000, 9000, 5000);
         assertThat(varied.next().bytes()).isEqualTo(16 * GIB);

@@ -1,0 +1,105 @@
+package org.jobtally.scheduler;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.jobtally.testing.SlurmLab.OTHER_USER;
+import static org.jobtally.testing.SlurmLab.USER;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jobtally.testing.Checkout;
+import org.jobtally.testing.Shell;
+import org.jobtally.testing.SlurmLab;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Advice from the history of real jobs, and the submit filter in a real sbatch, after a site's own. */
+@Tag("servers")
+class SlurmHistoryIT {
+    private static final String NAME = "it's $(touch x) `id`%s&mem=1 \"é\"";
+    private static final String SITES_FILTER = """
+            function slurm_cli_setup_defaults() return slurm.SUCCESS end
+            function slurm_cli_post_submit() return slurm.SUCCESS end
+            function slurm_cli_pre_submit(options)
+              return options["comment"] == "forbidden" and slurm.ERROR or slurm.SUCCESS
+            end
+            pcall(dofile, "%s")
+            """;
+
+    private static SlurmLab lab;
+    private static NodeAgent n1;
+    private static Path filter;
+
+    @BeforeAll
+    static void start() throws Exception {
+        lab = SlurmLab.startWithHooks("CliFilterPlugins=lua");
+        filter = Files.copy(lab.hooks().resolve("cli_filter.lua"), lab.work().resolveSibling("cli_filter.lua"));
+        n1 = new NodeAgent(lab, "n1");
+        String array = lab.run("sleep 1", "-wn1", "--array=1-3", "--mem=2G", "--time=600", "--job-name=" + NAME + "_1");
+        n1.ended(array, 3);
+    }
+
+    @AfterAll
+    static void stop() {
+        try (SlurmLab started = lab;
+                NodeAgent agent = n1) {
+            lab = null;
+        }
+    }
+
+    /** Submits a job that is held, so that it adds nothing to the history. */
+    private static Shell.Result submit(int uid, String... options) {
+        List<Object> command = new ArrayList<>(List.of("env", "JOBTALLY_SOCKET=" + lab.socket("n1")));
+        command.addAll(List.of("sbatch", "--parsable", "--hold", "--job-name=" + NAME + "_2", "--wrap=true"));
+        command.addAll(List.of(options));
+        return lab.asUser(uid, command.toArray());
+    }
+
+    private static void awaitHint() throws Exception {
+        Shell.await("a hint", () -> !submit(USER, "--mem=4G").ok().err().isEmpty());
+    }
+
+    @Test
+    void adviseReadsTheAgent() {
+        assertThat(Shell.run(Checkout.LAUNCHER, "advise", "it*", "--socket", lab.socket("n1"), "--user", USER)
+                        .ok()
+                        .out())
+                .contains(": 3 runs", "--mem=256M --time=00:10:00");
+    }
+
+    @Test
+    void theFilterSaysOneLineToTheOwnerAndChangesNothing() throws Exception {
+        Shell.Result[] hinted = new Shell.Result[1];
+        Shell.await(
+                "a hint",
+                () -> !(hinted[0] = submit(USER, "--mem=4G", "--time=600").ok())
+                        .err()
+                        .isEmpty());
+        assertThat(hinted[0].err().lines())
+                .singleElement()
+                .asString()
+                .contains("3 runs of it's $(touch x) `id`%s&mem=1 ", "--mem=256M --time=00:10:00");
+        assertThat(lab.asRoot("squeue", "-h", "-o%m %l", "-j", hinted[0].out().strip())
+                        .ok()
+                        .out())
+                .isEqualTo("4G 10:00:00\n");
+        assertThat(lab.work().resolve("x")).doesNotExist();
+        assertThat(submit(USER, "--mem=300M").ok().err()).isEmpty();
+        assertThat(submit(OTHER_USER, "--mem=4G").ok().err()).isEmpty();
+        assertThat(n1.whileStopped(() -> submit(USER, "--mem=4G").ok().err())).isEmpty();
+    }
+
+    @Test
+    void aSitesOwnFilterStillDecides() throws Exception {
+        Files.writeString(filter, SITES_FILTER.formatted(lab.hooks().resolve("cli_filter.lua")));
+        try {
+            awaitHint();
+            assertThat(submit(USER, "--comment=forbidden").status()).isNotZero();
+        } finally {
+            Files.write(filter, Files.readAllBytes(lab.hooks().resolve("cli_filter.lua")));
+        }
+    }
+}
