@@ -10,8 +10,8 @@ import picocli.CommandLine.Model.OptionSpec;
 
 /** The entry point. It loads only the command that was named, since picocli's reflection dominates start-up. */
 public final class Main {
-    private static final List<String> COMMANDS =
-            List.of("run", "report", "processes", "tasks", "waste", "advise", "agent", "doctor", "import");
+    private static final List<String> COMMANDS = List.of(
+            "jobs", "run", "report", "processes", "tasks", "waste", "advise", "agent", "doctor", "import", "index");
 
     private Main() {}
 
@@ -48,7 +48,10 @@ public final class Main {
                 .synopsisSubcommandLabel("COMMAND")
                 .footer(
                         "",
-                        "Example:",
+                        "Start with your own jobs:",
+                        "  jobtally jobs",
+                        "",
+                        "Or measure one command:",
                         "  sudo jobtally run --mem 8G --cpus 2 -- ./pipeline.sh",
                         "",
                         "Each command has its own --help.");

@@ -3,12 +3,14 @@ package org.jobtally.cli;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jobtally.cli.client.AgentSource;
 import org.jobtally.model.advice.MemoryFloor;
 import org.jobtally.store.JobSource;
+import org.jobtally.store.Since;
 import org.jobtally.store.Sources;
 import org.jobtally.store.Viewer;
 import org.jobtally.store.archive.ArchiveSource;
@@ -67,14 +69,15 @@ final class SourceOptions {
         boolean readsState = stateDir != null
                 || (bySite && Files.isReadable(state) && Caller.self().owns(state));
         Path agent = site.get(SiteKeys.SOCKET);
-        if (socket != null || (bySite && (throughAgent || Files.exists(agent)))) {
+        // A state directory shows that an agent belongs here, so that its absence is worth saying.
+        if (socket != null || (bySite && (throughAgent || Files.exists(agent) || Files.exists(state)))) {
             sources.add(throughAgent ? agentFirstAt : sources.size(), new AgentSource(agent));
         }
         if (readsState) {
             sources.add(new StoreSource(state));
         }
         if (sources.isEmpty()) {
-            throw CommandFailure.failed("looked for an agent at " + agent + " and found none, and no config names"
+            throw CommandFailure.failed("the agent is not running at " + agent + ", and no config names"
                     + " another place; give --socket, --state-dir, --archive-dir or --clickhouse-url");
         }
         return Sources.ofCommand(sources, Log::warn);
@@ -97,6 +100,15 @@ final class SourceOptions {
         }
         return Long.parseLong(Getent.field(List.of("getent", "passwd", "--"), user, 2)
                 .orElseThrow(() -> CommandFailure.usage("no user is called '" + user + "'")));
+    }
+
+    /** The moment that {@code --since} names; null for null. */
+    static @Nullable Instant since(@Nullable String typed) {
+        try {
+            return typed == null ? null : Since.parse(typed, Instant.now());
+        } catch (IllegalArgumentException e) {
+            throw CommandFailure.usage(String.valueOf(e.getMessage()));
+        }
     }
 
     Config config() {

@@ -5,6 +5,7 @@ import java.io.OutputStream;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jobtally.model.CommandUse;
@@ -16,7 +17,6 @@ import org.jobtally.model.Usage;
 import org.jobtally.model.merge.GroupReport;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.store.WasteTable;
-import org.jobtally.support.Amounts;
 import org.jspecify.annotations.Nullable;
 
 /** Jobs as one flat table: a row for each job, and then for each of its commands, nodes and steps. */
@@ -51,9 +51,9 @@ final class CsvOutput implements Output {
                 "user",
                 "jobs",
                 "incomplete_jobs",
-                "wasted_byte_seconds",
-                "requested_byte_seconds",
-                "wasted_gib_hours")));
+                "wasted" + waste.of().suffix(),
+                "requested" + waste.of().suffix(),
+                "wasted_" + waste.of().hourName().toLowerCase(Locale.ROOT).replace('-', '_') + "s")));
         for (WasteTable.Row row : waste.rows()) {
             out.write(Csv.line(Arrays.asList(
                     waste.by(),
@@ -61,9 +61,9 @@ final class CsvOutput implements Output {
                     row.user(),
                     row.jobs(),
                     row.incompleteJobs(),
-                    row.wastedByteSeconds(),
-                    row.requestedByteSeconds(),
-                    row.wastedByteSeconds() / Amounts.BYTE_SECONDS_PER_GIB_HOUR)));
+                    row.wastedSeconds(),
+                    row.requestedSeconds(),
+                    waste.of().hours(row.wastedSeconds()))));
         }
     }
 

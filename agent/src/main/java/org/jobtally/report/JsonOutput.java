@@ -26,7 +26,7 @@ final class JsonOutput implements Output {
 
     @Override
     public void write(WasteTable waste, OutputStream out) throws IOException {
-        Json.writePretty(waste, out);
+        Json.writePretty(waste.toJson(), out);
     }
 
     private static Object worded(Object value) {

@@ -68,6 +68,6 @@ public interface Page extends Output {
     @Override
     default void write(WasteTable waste, OutputStream out) throws IOException {
         WastePage.write(waste, this);
-        out.write(finish("Wasted memory").getBytes(StandardCharsets.UTF_8));
+        out.write(finish(WastePage.title(waste)).getBytes(StandardCharsets.UTF_8));
     }
 }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import org.jobtally.store.Resource;
 import org.jobtally.store.WasteQuery;
 import org.jobtally.store.WasteTable;
 import org.jobtally.support.Amounts;
@@ -23,14 +24,18 @@ final class WastePage {
             page.say(
                     Page.Tone.STRONG,
                     (waste.by() == WasteQuery.By.JOB ? "Job " : "") + worst.name() + " wasted most: "
-                            + Amounts.byteSeconds(worst.wastedByteSeconds()) + ".");
+                            + amount(waste.of(), worst.wastedSeconds()) + ".");
             page.say(
                     Page.Tone.PLAIN,
-                    jobs + " wasted " + Amounts.byteSeconds(waste.wastedByteSeconds()) + " of the "
-                            + Amounts.byteSeconds(waste.requestedByteSeconds()) + " requested.");
+                    jobs + " wasted " + amount(waste.of(), waste.wastedSeconds()) + " of the "
+                            + amount(waste.of(), waste.requestedSeconds()) + " requested.");
             page.section("By " + waste.by().name().toLowerCase(Locale.ROOT));
             page.table(table(waste));
-            page.say(Page.Tone.QUIET, "A GiB-hour is 1 GiB that was requested but not in use for an hour.");
+            page.say(
+                    Page.Tone.QUIET,
+                    "A " + waste.of().hourName() + " is "
+                            + (waste.of() == Resource.MEMORY ? "1 GiB" : "a " + waste.of())
+                            + " that was requested but not in use for an hour.");
         }
         if (waste.incompleteJobs() > 0) {
             page.say(
@@ -44,12 +49,22 @@ final class WastePage {
         }
     }
 
+    static String title(WasteTable waste) {
+        return waste.of() == Resource.MEMORY ? "Wasted memory" : "Wasted " + waste.of() + " time";
+    }
+
+    private static String amount(Resource of, double seconds) {
+        return of == Resource.MEMORY
+                ? Amounts.byteSeconds(seconds)
+                : Amounts.decimal(of.hours(seconds)) + " " + of.hourName() + "s";
+    }
+
     private static Table table(WasteTable waste) {
         boolean byJob = waste.by() == WasteQuery.By.JOB;
         boolean byCommand = waste.by() == WasteQuery.By.COMMAND;
         Table table = new Table().text(waste.by().name());
         (byJob ? table.text("USER") : table.numbers("JOBS"))
-                .numbers("GiB-HOURS")
+                .numbers(waste.of().hourName().replace("hour", "HOURS"))
                 .bars("SHARE OF WASTE");
         if (!byCommand) {
             table.numbers("OF ITS REQUEST");
@@ -58,9 +73,9 @@ final class WastePage {
             table.row(
                     row.name() + (row.incompleteJobs() > 0 ? " *" : ""),
                     byJob ? Objects.requireNonNullElse(row.user(), Table.UNKNOWN) : Table.count(row.jobs()),
-                    Amounts.decimal(row.wastedByteSeconds() / Amounts.BYTE_SECONDS_PER_GIB_HOUR),
-                    Table.share(row.wastedByteSeconds(), waste.wastedByteSeconds()),
-                    Table.share(row.wastedByteSeconds(), row.requestedByteSeconds()) instanceof Table.Bar unused
+                    Amounts.decimal(waste.of().hours(row.wastedSeconds())),
+                    Table.share(row.wastedSeconds(), waste.wastedSeconds()),
+                    Table.share(row.wastedSeconds(), row.requestedSeconds()) instanceof Table.Bar unused
                             ? Amounts.percent(unused.share())
                             : Table.UNKNOWN);
         }
@@ -71,14 +86,17 @@ final class WastePage {
         WasteTable.LeftOut leftOut = waste.leftOut();
         List<String> notes = new ArrayList<>();
         if (leftOut.unknownJobs() > 0) {
-            notes.add("Left out: " + Amounts.count(leftOut.unknownJobs(), "job") + " with an unknown peak or request.");
+            notes.add("Left out: " + Amounts.count(leftOut.unknownJobs(), "job") + " with "
+                    + (waste.of() == Resource.MEMORY
+                            ? "an unknown peak or request."
+                            : "unknown " + waste.of() + " use."));
         }
         if (leftOut.outOfMemoryJobs() > 0) {
             notes.add("Left out: " + Amounts.count(leftOut.outOfMemoryJobs(), "job") + " that ran out of memory.");
         }
         if (leftOut.wholeNodeJobs() > 0) {
             notes.add("Left out: " + Amounts.count(leftOut.wholeNodeJobs(), "whole-node job") + ", in which "
-                    + Amounts.byteSeconds(leftOut.wholeNodeUnusedByteSeconds()) + " went unused.");
+                    + amount(waste.of(), leftOut.wholeNodeUnusedSeconds()) + " went unused.");
         }
         if (waste.skippedRecords() > 0) {
             notes.add("Incomplete: " + Amounts.count(waste.skippedRecords(), "record") + " could not be read.");

@@ -69,6 +69,13 @@ final class RunningJobs implements JobSource {
     public void scan(JobFilter filter, Viewer viewer, Findings findings) {}
 
     @Override
+    public void running(long uid, Viewer viewer, Findings findings) throws IOException {
+        if (viewer.sees(uid)) {
+            records(new Viewer(uid, false), findings::record);
+        }
+    }
+
+    @Override
     public void tasks(@Nullable JobId id, Viewer viewer, Consumer<TaskRow> rows) throws IOException {
         read(select(id, viewer), TaskRows::of, found -> found.forEach(rows));
     }

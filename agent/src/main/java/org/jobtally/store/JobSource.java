@@ -1,6 +1,7 @@
 package org.jobtally.store;
 
 import java.io.IOException;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -28,6 +29,14 @@ public interface JobSource {
     /** Streams the ended records that the filter {@link JobFilter#matches}, a job's close together. */
     void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException;
 
+    /** Streams the records so far of one owner's running jobs. Most places have none. */
+    default void running(long uid, Viewer viewer, Findings findings) throws IOException {}
+
+    /** The jobs of this node alone, where this source gives the cluster's: what is left when those cannot be read. */
+    default Optional<JobSource> ownNode() {
+        return Optional.empty();
+    }
+
     /** One row for each job of {@link #scan}, in any order. */
     default void rows(
             JobFilter filter, Viewer viewer, Grouping grouping, Consumer<JobRow> rows, Consumer<String> problems)
@@ -40,7 +49,7 @@ public interface JobSource {
     /** A fold over {@link #scan}, which a server may do itself by the same rules. */
     default WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {
         WasteTally tally = new WasteTally(query, viewer, progress);
-        scan(JobFilter.since(query.since()), viewer, tally);
+        scan(query.filter(), viewer, tally);
         return tally.table();
     }
 

@@ -8,6 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -117,6 +118,23 @@ public final class Sources implements JobSource {
         });
     }
 
+    /** From every source, so a record may come twice. A compute node answers for itself alone. */
+    @Override
+    public void running(long uid, Viewer viewer, Findings findings) {
+        for (JobSource source : local.isEmpty() ? shared : local) {
+            try {
+                source.running(uid, viewer, findings);
+            } catch (IOException e) {
+                findings.problem(String.valueOf(e.getMessage()));
+            }
+        }
+    }
+
+    @Override
+    public Optional<JobSource> ownNode() {
+        return local.isEmpty() ? Optional.empty() : Optional.of(ofAgent(local, List.of()));
+    }
+
     @Override
     public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {
         return askFirst(() -> false, source -> source.waste(query, viewer, progress));
@@ -177,14 +195,20 @@ public final class Sources implements JobSource {
         newest.values().forEach(some -> some.forEach(rows));
     }
 
-    /** Jobs would count twice if two sources gave their history, so it comes from the first that answers. */
+    /**
+     * Jobs would count twice if two sources gave their history, so it comes from the first that answers. An agent cannot
+     * say that an answer is partial, so it tries one source, and the command asks again for the node's own jobs.
+     */
     private <T> T askFirst(BooleanSupplier tooLateForAnother, Query<T> query) throws IOException {
         List<String> failures = new ArrayList<>();
-        for (JobSource source : shared.isEmpty() ? local.subList(local.size() - 1, local.size()) : shared) {
+        List<JobSource> sources =
+                new ArrayList<>(shared.isEmpty() ? local.subList(local.size() - 1, local.size()) : shared);
+        for (int i = 0; i < sources.size(); i++) {
+            JobSource source = sources.get(i);
             try {
                 T answer = query.ask(source);
                 if (warnings != null && !failures.isEmpty()) {
-                    failures.forEach(warnings);
+                    failures.stream().distinct().forEach(warnings);
                     warnings.accept("these figures are from " + source.location() + " alone");
                 }
                 return answer;
@@ -193,6 +217,7 @@ public final class Sources implements JobSource {
                 if (warnings == null || tooLateForAnother.getAsBoolean()) {
                     break;
                 }
+                source.ownNode().ifPresent(sources::add);
             }
         }
         throw failure(failures);

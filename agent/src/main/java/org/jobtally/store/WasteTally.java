@@ -11,20 +11,19 @@ import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jobtally.model.CommandUse;
-import org.jobtally.model.JobDetails;
-import org.jobtally.model.JobId;
-import org.jobtally.model.MemoryUse;
+import org.jobtally.model.JobIdentity;
 import org.jobtally.model.NodeRecord;
-import org.jobtally.model.Outcome;
+import org.jobtally.model.State;
 import org.jobtally.model.merge.Findings;
 import org.jobtally.model.merge.Plausibility;
+import org.jobtally.store.NodeWaste.Standing;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Adds up a stream of records into a {@link WasteTable}, in bounded memory.
  *
- * <p>A job is the ended records of one cluster, id, attempt and uid. It is left out if any of its nodes ran out of
- * memory, has an unknown peak, request or waste, or was given whole. It is incomplete if any record is, or if fewer
+ * <p>A job is the ended records of one cluster, id, attempt and uid. Its {@link Standing} says whether it
+ * is ranked. It is incomplete if any record is, or if fewer
  * nodes reported than it had. A job's records should arrive close together: one that is split by more than {@link
  * #MAX_OPEN_ENTRIES} records and commands of others counts as two incomplete jobs, with the same total.
  */
@@ -49,9 +48,9 @@ public final class WasteTally implements Findings {
     private long outOfMemoryJobs;
     private long unknownJobs;
     private long wholeNodeJobs;
-    private double wastedByteSeconds;
-    private double requestedByteSeconds;
-    private double wholeNodeUnusedByteSeconds;
+    private double wastedSeconds;
+    private double requestedSeconds;
+    private double wholeNodeUnusedSeconds;
 
     private record JobKey(
             String cluster,
@@ -72,11 +71,9 @@ public final class WasteTally implements Findings {
 
         int expectedNodes;
         boolean incomplete;
-        boolean outOfMemory;
-        boolean unknown;
-        boolean wholeNode;
-        double wastedByteSeconds;
-        double requestedByteSeconds;
+        Standing standing = Standing.ABSENT;
+        double wastedSeconds;
+        double requestedSeconds;
 
         int entries() {
             return nodes.size() + wasteByCommand.size();
@@ -92,16 +89,24 @@ public final class WasteTally implements Findings {
     /** Takes any record, and ignores one that is running, too old or not the viewer's. */
     @Override
     public void record(NodeRecord record) {
+        if (viewer.sees(record) && Plausibility.check(record, this) && record.state() == State.ENDED) {
+            add(NodeWaste.of(record, query.of()));
+        }
+    }
+
+    /** For a source that has these without reading the records. */
+    public void add(NodeWaste node) {
         progress.read(++records);
-        if (!viewer.sees(record)
-                || !Plausibility.check(record, this)
-                || !JobFilter.since(query.since()).matches(record)) {
+        JobIdentity id = node.identity();
+        if (!viewer.sees(id.uid())
+                || (query.uid() != null && !query.uid().equals(id.uid()))
+                || (query.since() != null && node.end().isBefore(query.since()))) {
             return;
         }
-        JobKey key = new JobKey(record.cluster(), record.jobId(), record.attempt(), record.uid());
+        JobKey key = new JobKey(id.cluster(), id.jobId(), id.attempt(), id.uid());
         OpenJob job = open.computeIfAbsent(key, unused -> new OpenJob());
         openEntries -= job.entries();
-        add(job, record);
+        add(job, node);
         openEntries += job.entries();
         while (openEntries > MAX_OPEN_ENTRIES) {
             close(open.keySet().iterator().next());
@@ -115,17 +120,23 @@ public final class WasteTally implements Findings {
         }
     }
 
-    public WasteTable table() {
+    /** No more records of the jobs so far will come. Saying so spares memory and its collection. */
+    public void closeJobs() {
         List.copyOf(open.keySet()).forEach(this::close);
+    }
+
+    public WasteTable table() {
+        closeJobs();
         return new WasteTable(
                 WasteTable.SCHEMA,
                 query.by(),
+                query.of(),
                 query.since(),
                 jobs,
                 incompleteJobs,
-                wastedByteSeconds,
-                requestedByteSeconds,
-                new WasteTable.LeftOut(outOfMemoryJobs, unknownJobs, wholeNodeJobs, wholeNodeUnusedByteSeconds),
+                wastedSeconds,
+                requestedSeconds,
+                new WasteTable.LeftOut(outOfMemoryJobs, unknownJobs, wholeNodeJobs, wholeNodeUnusedSeconds),
                 Stream.concat(named.values().stream(), worstJobs.stream())
                         .sorted(WasteTable.Row.BY_WASTE)
                         .limit(query.limit())
@@ -134,60 +145,52 @@ public final class WasteTally implements Findings {
                 List.copyOf(problems));
     }
 
-    private void add(OpenJob job, NodeRecord record) {
-        JobDetails details = record.details();
-        if (job.nodes.isEmpty() || job.displayId.equals(record.jobId())) {
-            job.displayId = JobId.displayOf(record.jobId(), details);
+    private void add(OpenJob job, NodeWaste node) {
+        if (job.nodes.isEmpty() || job.displayId.equals(node.identity().jobId())) {
+            job.displayId = node.displayId();
         }
-        job.nodes.add(record.node());
-        job.user = job.user != null ? job.user : record.user();
-        job.account = job.account != null ? job.account : details.account();
-        job.expectedNodes = Math.max(job.expectedNodes, Objects.requireNonNullElse(details.nodeCount(), 0));
-        job.incomplete |= !record.complete();
-        job.outOfMemory |= record.outcome() == Outcome.OUT_OF_MEMORY;
-        job.wholeNode |= details.wholeNode();
-        MemoryUse memory = record.memory();
-        if (memory.requestedBytes() == null || memory.peakBytes() == null || memory.wastedByteSeconds() == null) {
-            job.unknown = true;
-            return;
-        }
-        job.wastedByteSeconds += memory.wastedByteSeconds();
-        job.requestedByteSeconds += memory.requestedBytes() * record.elapsedSeconds();
+        job.nodes.add(node.node());
+        job.user = job.user != null ? job.user : node.identity().user();
+        job.account = job.account != null ? job.account : node.account();
+        job.expectedNodes = Math.max(job.expectedNodes, node.nodeCount());
+        job.incomplete |= !node.complete();
+        NodeWaste.Unused unused = node.unused();
+        job.standing = unused.standing().compareTo(job.standing) > 0 ? unused.standing() : job.standing;
+        job.wastedSeconds += unused.wastedSeconds();
+        job.requestedSeconds += unused.requestedSeconds();
         if (query.by() == WasteQuery.By.COMMAND) {
-            record.commands().forEach(use -> charge(job, use.command(), use.wastedByteSeconds()));
-            charge(job, WasteTable.IDLE, memory.idleByteSeconds());
-        }
-    }
-
-    private static void charge(OpenJob job, String command, @Nullable Double byteSeconds) {
-        if (byteSeconds != null && byteSeconds > 0) {
-            job.wasteByCommand.merge(command, byteSeconds, Double::sum);
+            unused.charges()
+                    .forEach(charge -> job.wasteByCommand.merge(charge.command(), charge.wastedSeconds(), Double::sum));
         }
     }
 
     private void close(JobKey key) {
         OpenJob job = Objects.requireNonNull(open.remove(key));
         openEntries -= job.entries();
-        if (job.outOfMemory) {
-            outOfMemoryJobs++;
-        } else if (job.unknown) {
-            unknownJobs++;
-        } else if (job.wholeNode) {
-            wholeNodeJobs++;
-            wholeNodeUnusedByteSeconds += job.wastedByteSeconds;
-        } else {
-            rank(job, job.user != null ? job.user : Objects.toString(key.uid(), WasteTable.NONE));
+        if (query.account() != null
+                && !query.account().equals(Objects.requireNonNullElse(job.account, WasteTable.NONE))) {
+            return;
+        }
+        switch (job.standing) {
+            case ABSENT -> {}
+            case RANKED -> rank(job, job.user != null ? job.user : Objects.toString(key.uid(), WasteTable.NONE));
+            case WHOLE_NODE -> {
+                wholeNodeJobs++;
+                wholeNodeUnusedSeconds += job.wastedSeconds;
+            }
+            case UNKNOWN -> unknownJobs++;
+            case OUT_OF_MEMORY -> outOfMemoryJobs++;
         }
     }
 
     private void rank(OpenJob job, String owner) {
         int incomplete = job.incomplete || job.nodes.size() < job.expectedNodes ? 1 : 0;
-        double wasted = job.wastedByteSeconds;
-        double requested = job.requestedByteSeconds;
+        double wasted = job.wastedSeconds;
+        double requested = job.requestedSeconds;
         jobs++;
         incompleteJobs += incomplete;
-        wastedByteSeconds += wasted;
-        requestedByteSeconds += requested;
+        wastedSeconds += wasted;
+        requestedSeconds += requested;
         switch (query.by()) {
             case COMMAND -> job.wasteByCommand.forEach((command, waste) -> addTo(command, incomplete, waste, null));
             case USER -> addTo(owner, incomplete, wasted, requested);
@@ -208,16 +211,16 @@ public final class WasteTally implements Findings {
     }
 
     private static WasteTable.Row sum(WasteTable.Row a, WasteTable.Row b) {
-        Double requested = a.requestedByteSeconds();
-        if (requested != null && b.requestedByteSeconds() != null) {
-            requested += b.requestedByteSeconds();
+        Double requested = a.requestedSeconds();
+        if (requested != null && b.requestedSeconds() != null) {
+            requested += b.requestedSeconds();
         }
         return new WasteTable.Row(
                 a.name(),
                 null,
                 a.jobs() + b.jobs(),
                 a.incompleteJobs() + b.incompleteJobs(),
-                a.wastedByteSeconds() + b.wastedByteSeconds(),
+                a.wastedSeconds() + b.wastedSeconds(),
                 requested);
     }
 }

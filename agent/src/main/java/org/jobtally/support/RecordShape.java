@@ -7,6 +7,8 @@ import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A record class's components under their JSON names. */
@@ -17,6 +19,8 @@ public final class RecordShape {
             return new RecordShape(type);
         }
     };
+
+    private static final Map<Method, Boolean> NULLABLE = new ConcurrentHashMap<>();
 
     /** One component. Its JSON name is its Java name in snake case, less a leading {@code is_}. */
     public record Field(String name, Class<?> rawType, Type type, Method accessor) {
@@ -32,9 +36,10 @@ public final class RecordShape {
             }
         }
 
-        /** Slow: it parses annotations, so ask only about a value that is missing. */
+        /** Slow the first time, when it parses annotations, so ask only about a value that is missing. */
         boolean nullable() {
-            return accessor.getAnnotatedReturnType().isAnnotationPresent(Nullable.class);
+            return NULLABLE.computeIfAbsent(
+                    accessor, method -> method.getAnnotatedReturnType().isAnnotationPresent(Nullable.class));
         }
     }
 

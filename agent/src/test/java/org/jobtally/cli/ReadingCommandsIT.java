@@ -115,6 +115,10 @@ class ReadingCommandsIT {
         "report 104;other,1,no job 104;other",
         "report 104 --output /nonexistent/x,1,cannot write /nonexistent/x",
         "processes 104 --format html,2,html",
+        "jobs --since soon,2,is not a time",
+        "jobs --limit 0,2,the limit",
+        "jobs --user no-such-user,2,no user is called",
+        "waste --of disk,2,--of",
         "waste --since soon,2,is not a time",
         "waste --limit 0,2,the limit"
     })
@@ -204,5 +208,13 @@ class ReadingCommandsIT {
         assertThat(waste.at("/rows/0/name").asText()).isEqualTo("104");
         assertThat(waste.get("jobs").asInt()).isEqualTo(7);
         assertThat(waste.get("skipped_records").asInt()).isEqualTo(1);
+    }
+
+    @Test
+    void jobsGivesEachAttemptOnceNewestFirst() {
+        Shell.Result result = jobtally("jobs", "--user", "1001", "--name", "tr?in", "--format", "csv");
+        assertThat(result.ok().out().lines().skip(1).map(line -> line.substring(4, 9)))
+                .containsExactly("400,1", "400,0", "300,0", "201,0", "104,0", "101,0", "100,0");
+        assertThat(result.err()).contains("format 99");
     }
 }

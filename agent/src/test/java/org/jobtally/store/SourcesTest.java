@@ -85,7 +85,7 @@ class SourcesTest {
 
         assertThat(found.reports()).map(JobReport::processes).containsExactly(4L);
         assertThat(seen).containsExactly("row of b", "row of b", "task of b");
-        assertThat(sources.waste(QUERY, Viewer.ALL, Progress.NONE).wastedByteSeconds())
+        assertThat(sources.waste(QUERY, Viewer.ALL, Progress.NONE).wastedSeconds())
                 .isEqualTo(RECORD.memory().wastedByteSeconds());
         assertThat(warnings).isEmpty();
     }

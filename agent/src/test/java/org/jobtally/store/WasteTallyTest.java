@@ -48,10 +48,10 @@ class WasteTallyTest {
     void everyRankingAddsUpToTheSameTotal(WasteQuery.By by, String expected) {
         WasteTable table = by(by, three());
         assertThat(table.rows())
-                .map(row -> row.name() + "=" + Math.round(row.wastedByteSeconds() / GIB_HOUR))
+                .map(row -> row.name() + "=" + Math.round(row.wastedSeconds() / GIB_HOUR))
                 .containsExactly(expected.split(" ", -1));
-        assertThat(table.wastedByteSeconds()).isEqualTo(30 * GIB_HOUR);
-        assertThat(table.requestedByteSeconds()).isEqualTo(36 * GIB_HOUR);
+        assertThat(table.wastedSeconds()).isEqualTo(30 * GIB_HOUR);
+        assertThat(table.requestedSeconds()).isEqualTo(36 * GIB_HOUR);
         assertThat(table.jobs()).isEqualTo(3);
     }
 
@@ -105,7 +105,36 @@ class WasteTallyTest {
                 SampleJob.python("1"),
                 SampleJob.python("2").with(Figure.WASTED_BYTE_SECONDS, -1e15),
                 SampleJob.python("3").with(Figure.WASTED_BYTE_SECONDS, 1e308));
-        assertThat(table.wastedByteSeconds()).isEqualTo(7 * GIB_HOUR);
+        assertThat(table.wastedSeconds()).isEqualTo(7 * GIB_HOUR);
         assertThat(table.problems()).hasSize(2).allMatch(problem -> problem.contains("impossible"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "CPU,COMMAND,,3,R=6 python=4 (idle)=2",
+        "CPU,JOB,,3,3=6 2=4 1=2",
+        "CPU,USER,physics,2,ada=6",
+        "GPU,COMMAND,,1,python=3",
+        "GPU,JOB,(none),0,"
+    })
+    void cpusAndGpusRankLikeMemory(Resource of, WasteQuery.By by, String account, int jobs, String hours) {
+        WasteTable table = tally(
+                new WasteQuery(by, of, null, null, account, 10),
+                Viewer.ALL,
+                SampleJob.python("1").gpus(1, 0, 0, 0),
+                SampleJob.python("2").idles(1800),
+                three()[2]);
+        assertThat(table.rows().stream().map(row -> row.name() + "=" + Math.round(of.hours(row.wastedSeconds()))))
+                .containsExactly(hours == null ? new String[0] : hours.split(" ", -1));
+        assertThat(table.jobs()).isEqualTo(jobs);
+    }
+
+    @Test
+    void gpusThatWereNotMeasuredAreLeftOutAndCounted() {
+        WasteQuery query = new WasteQuery(WasteQuery.By.JOB, Resource.GPU, null, null, null, 10);
+        WasteTable table =
+                tally(query, Viewer.ALL, SampleJob.python("1").with(Fact.USES_GPUS, true), SampleJob.python("2"));
+        assertThat(table.jobs()).isZero();
+        assertThat(table.leftOut().unknownJobs()).isOne();
     }
 }

@@ -7,6 +7,7 @@ import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -90,7 +91,9 @@ public record AgentClient(Path socket, Duration timeout) {
         try {
             stream.connect(socket);
         } catch (IOException e) {
-            throw new ConnectException("no agent answers at " + socket + " (" + e.getMessage() + ")");
+            boolean down = e instanceof ConnectException || Files.notExists(socket);
+            throw new ConnectException((down ? "the agent is not running: nothing" : "no agent") + " answers at "
+                    + socket + " (" + e.getMessage() + ")");
         }
     }
 

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -46,14 +47,35 @@ public final class AgentSource implements JobSource {
     /** The id of the last search, under which the agent finds its records again. */
     private volatile @Nullable JobId searched;
 
+    /** Set where only the jobs of the agent's own node are wanted. */
+    private final @Nullable String node;
+
     public AgentSource(Path socket) {
+        this(socket, null);
+    }
+
+    private AgentSource(Path socket, @Nullable String node) {
         client = new AgentClient(socket, Duration.ofMinutes(1));
         historyClient = new AgentClient(socket, HISTORY_TIMEOUT);
+        this.node = node;
     }
 
     @Override
     public String location() {
-        return "the agent at " + client.socket();
+        return node == null ? "the agent at " + client.socket() : "node " + node;
+    }
+
+    @Override
+    public Optional<JobSource> ownNode() {
+        try {
+            return node != null
+                    ? Optional.empty()
+                    : Optional.of(status())
+                            .filter(AgentStatus::collecting)
+                            .map(agent -> new AgentSource(client.socket(), agent.node()));
+        } catch (IOException e) {
+            return Optional.empty(); // The request before this one has said why.
+        }
     }
 
     public AgentStatus status() throws IOException {
@@ -85,15 +107,29 @@ public final class AgentSource implements JobSource {
         Map<String, String> fields = Map.of(
                 "uid", Objects.toString(filter.uid(), ""),
                 "name", Objects.toString(filter.name(), ""),
-                "since", Objects.toString(filter.since(), ""));
+                "since", Objects.toString(filter.since(), ""),
+                "scope", scope());
         lines(historyClient, "/v1/records", fields, line -> found(line, findings));
+    }
+
+    @Override
+    public void running(long uid, Viewer viewer, Findings findings) throws IOException {
+        lines(client, "/v1/running", Map.of("uid", Long.toString(uid)), line -> found(line, findings));
     }
 
     @Override
     public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {
         Map<String, String> fields = Map.of(
-                "by", query.by().name(), "since", Objects.toString(query.since(), ""), "limit", "" + query.limit());
-        return historyClient.get("/v1/waste", fields, WasteTable.class);
+                "by", query.by().name(),
+                "of", query.of().name(),
+                "since", Objects.toString(query.since(), ""),
+                "uid", Objects.toString(query.uid(), ""),
+                "account", Objects.toString(query.account(), ""),
+                "limit", Integer.toString(query.limit()),
+                "scope", scope());
+        try (InputStream body = historyClient.get("/v1/waste", fields)) {
+            return WasteTable.read(query.of(), body);
+        }
     }
 
     @Override
@@ -107,6 +143,10 @@ public final class AgentSource implements JobSource {
                 throw e;
             }
         }
+    }
+
+    private String scope() {
+        return node == null ? "cluster" : "node";
     }
 
     private static String path(String jobId, String part) {

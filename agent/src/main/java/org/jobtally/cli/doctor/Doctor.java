@@ -74,7 +74,7 @@ public final class Doctor {
             List<Layout> layouts = config.get(SchedulerJobs.LAYOUTS);
             start("exit records", KernelChecks::run);
             start("cgroups", () -> CgroupChecks.run(config.get(SiteKeys.CGROUP_ROOT)));
-            start("Slurm", () -> SlurmChecks.run(slurmConf, socket, layouts, Slurmd::runsSeveralPrologs));
+            start("Slurm", () -> SlurmChecks.run(slurmConf, socket, layouts, SlurmdQueries::runsSeveralPrologs));
             start("site hooks", () -> siteHooks(config));
             start("state", () -> StorageChecks.stateDirectory(config.get(SiteKeys.STATE_DIR)));
         }

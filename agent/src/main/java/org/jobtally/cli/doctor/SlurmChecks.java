@@ -20,7 +20,7 @@ final class SlurmChecks {
 
     /** {@code layouts} are the agent's, as its config gives them. */
     static List<Finding> run(@Nullable Path named, Path socket, List<Layout> layouts, BooleanSupplier severalPrologs) {
-        Path file = named != null ? named : Slurmd.configFile();
+        Path file = named != null ? named : SlurmdQueries.configFile();
         if (file == null) {
             return List.of(Finding.ok("Slurm", "not checked: no slurm.conf found; --slurm-conf names one"));
         }

@@ -76,7 +76,7 @@ public record Grouping(List<Pattern> sitePatterns) {
     }
 
     /** What submitted the job, whatever its group is called. */
-    static Origin originOf(JobRow.Naming naming) {
+    public static Origin originOf(JobRow.Naming naming) {
         Group group = BUILT_IN.of(naming.name(), naming.comment(), naming.arrayJobId());
         return group == null ? Origin.NAME : group.origin();
     }

@@ -28,7 +28,7 @@ public record Attempt(List<NodeRecord> records) {
             .thenComparingInt(attempt -> attempt.first().attempt());
 
     /** Sorts the records of one cluster and id into their runs. */
-    static List<Attempt> group(Collection<NodeRecord> records) {
+    public static List<Attempt> group(Collection<NodeRecord> records) {
         List<Run> runs = new ArrayList<>();
         for (NodeRecord record : records.stream()
                 .sorted(Comparator.comparing(NodeRecord::start).thenComparing(NodeRecord::node))

@@ -36,6 +36,11 @@ public final class Plausibility {
         return plausible;
     }
 
+    /** Whether one record can have that many byte-seconds, or seconds of any other resource. */
+    public static boolean isAmount(double unitSeconds) {
+        return isUpTo(MAX_BYTES * MAX_SECONDS, unitSeconds);
+    }
+
     private static boolean hasPlausibleTimes(NodeRecord record) {
         Timeline timeline = record.timeline();
         return isUpTo(MAX_SECONDS, record.elapsedSeconds())

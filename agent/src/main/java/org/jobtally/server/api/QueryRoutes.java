@@ -31,6 +31,7 @@ import org.jobtally.server.http.Route;
 import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
 import org.jobtally.store.Progress;
+import org.jobtally.store.Resource;
 import org.jobtally.store.Viewer;
 import org.jobtally.store.WasteQuery;
 import org.jobtally.support.Json;
@@ -38,6 +39,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The reading routes. Another user's job is answered as one that does not exist. */
 public final class QueryRoutes {
+    private enum Scope {
+        CLUSTER,
+        NODE
+    }
+
     private interface Answer {
         void write(Viewer viewer, OutputStream out) throws IOException;
     }
@@ -62,6 +68,7 @@ public final class QueryRoutes {
                 Route.get("/v1/jobs/{id}/records", this::records),
                 Route.get("/v1/jobs/{id}/processes", this::processes),
                 Route.get("/v1/records", this::scan),
+                Route.get("/v1/running", this::running),
                 Route.get("/v1/tasks", this::tasks),
                 Route.get("/v1/waste", this::waste));
     }
@@ -90,7 +97,20 @@ public final class QueryRoutes {
 
     private CompletableFuture<Response> scan(Request request) {
         JobFilter filter = new JobFilter(request.optionalLong("uid"), request.optional("name"), since(request));
-        return answer(request, Response.JSON_LINES, (viewer, out) -> source.scan(filter, viewer, foundLines(out)));
+        JobSource history = history(request);
+        return answer(request, Response.JSON_LINES, (viewer, out) -> history.scan(filter, viewer, foundLines(out)));
+    }
+
+    private CompletableFuture<Response> running(Request request) {
+        long uid = Objects.requireNonNullElse(
+                request.optionalLong("uid"), request.peer().uid());
+        return answer(request, Response.JSON_LINES, (viewer, out) -> source.running(uid, viewer, foundLines(out)));
+    }
+
+    private JobSource history(Request request) {
+        return choice(request, "scope", Scope.CLUSTER) == Scope.CLUSTER
+                ? source
+                : source.ownNode().orElseThrow(() -> HttpFailure.notFound("this agent keeps no jobs of its own"));
     }
 
     private CompletableFuture<Response> processes(Request request) {
@@ -148,9 +168,16 @@ public final class QueryRoutes {
         if (limit < 1 || limit > WasteQuery.MAX_LIMIT) {
             throw HttpFailure.badRequest("the limit must be from 1 to " + WasteQuery.MAX_LIMIT);
         }
-        WasteQuery query = new WasteQuery(choice(request, "by", WasteQuery.By.COMMAND), since(request), (int) limit);
+        WasteQuery query = new WasteQuery(
+                choice(request, "by", WasteQuery.By.COMMAND),
+                choice(request, "of", Resource.MEMORY),
+                since(request),
+                request.optionalLong("uid"),
+                request.optional("account"),
+                (int) limit);
+        JobSource history = history(request);
         return answer(request, format.contentType(), (viewer, out) -> {
-            Reports.write(format, source.waste(query, viewer, Progress.NONE), out, false);
+            Reports.write(format, history.waste(query, viewer, Progress.NONE), out, false);
         });
     }
 

@@ -19,7 +19,7 @@ import org.jobtally.store.local.RecordNames;
 import org.jobtally.support.Log;
 
 /**
- * Removes old files from the archive. Once a day the first node to publish makes the day's lease file and does the
+ * Removes old files from the archive, and indexes the new. Once a day the first node to publish makes the day's lease file and does the
  * work, so the cost to the file server does not grow with the number of nodes.
  */
 final class ArchivePruner {
@@ -79,7 +79,7 @@ final class ArchivePruner {
                     pruneUser(new UserDirectory(root.resolve(name), uid, OwnerAccess.of(uid)), cutoff);
                 }
             } catch (IOException e) {
-                Log.warn("cannot remove old files from " + root.resolve(name) + ": " + DiskFiles.cause(e));
+                Log.warn("cannot prune and index " + root.resolve(name) + ": " + DiskFiles.cause(e));
             }
         });
     }
@@ -94,6 +94,7 @@ final class ArchivePruner {
                 pruneBucket(user.path.resolve(name), cutoff, user.access);
             }
         });
+        new WasteIndex(user).update();
     }
 
     /** A name gives its job's start, so a bucket of young jobs costs one listing and no look at any file. */

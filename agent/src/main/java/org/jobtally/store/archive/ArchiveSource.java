@@ -23,8 +23,11 @@ import org.jobtally.model.TaskRow;
 import org.jobtally.model.merge.Findings;
 import org.jobtally.store.JobFilter;
 import org.jobtally.store.JobSource;
+import org.jobtally.store.Progress;
 import org.jobtally.store.Viewer;
+import org.jobtally.store.WasteQuery;
 import org.jobtally.store.WasteTable;
+import org.jobtally.store.WasteTally;
 import org.jobtally.store.local.DiskFiles;
 import org.jobtally.store.local.ReadTimeout;
 import org.jobtally.store.local.RecordDirectory;
@@ -91,19 +94,81 @@ public final class ArchiveSource implements JobSource {
 
     @Override
     public void scan(JobFilter filter, Viewer viewer, Findings findings) throws IOException {
-        timeout.search(viewer, findings, found -> {
-            Set<Long> misowned = forEachUser(
-                    viewer,
-                    filter.uid(),
-                    found::problem,
-                    user -> user.records.walk(
-                            filter.since(),
-                            name -> ended(user, name, found::problem)
-                                    .filter(record -> filter.matches(record) && viewer.sees(record))
-                                    .ifPresent(found::record)));
-            misowned.forEach(uid -> found.problem(
-                    root.resolve(uid.toString()) + " was skipped: it is not a directory that uid " + uid + " owns"));
+        timeout.search(
+                viewer,
+                findings,
+                found -> scanUsers(
+                        viewer,
+                        filter.uid(),
+                        found::problem,
+                        user -> user.records.walk(
+                                filter.since(),
+                                name -> ended(user, name, found::problem)
+                                        .filter(record -> filter.matches(record) && viewer.sees(record))
+                                        .ifPresent(found::record))));
+    }
+
+    @Override
+    public void running(long uid, Viewer viewer, Findings findings) throws IOException {
+        timeout.search(
+                viewer,
+                findings,
+                found -> forEachUser(
+                        viewer,
+                        uid,
+                        found::problem,
+                        user -> user.records.walk(
+                                Instant.now(),
+                                name -> running(user, name, found::problem)
+                                        .map(LiveJob::record)
+                                        .filter(viewer::sees)
+                                        .ifPresent(found::record))));
+    }
+
+    @Override
+    public WasteTable waste(WasteQuery query, Viewer viewer, Progress progress) throws IOException {
+        WasteTally tally = new WasteTally(query, viewer, progress);
+        timeout.search(viewer, deliver -> {
+            Consumer<String> problems = problem -> deliver.execute(() -> tally.problem(problem));
+            scanUsers(viewer, query.uid(), problems, user -> {
+                new WasteIndex(user)
+                        .scan(
+                                query.since(),
+                                query.of(),
+                                waste -> deliver.execute(() -> tally.add(waste)),
+                                name -> ended(user, name, problems)
+                                        .filter(query.filter()::matches)
+                                        .ifPresent(record -> deliver.execute(() -> tally.record(record))));
+                deliver.execute(tally::closeJobs);
+            });
         });
+        return tally.table();
+    }
+
+    /**
+     * Makes the index anew: for root that of every user, each written as that user, and otherwise the caller's own.
+     *
+     * @param since only where records were added since then; null for everywhere
+     * @return how many records it has
+     */
+    public long index(@Nullable Instant since, Progress progress, Consumer<String> problems) throws IOException {
+        long[] records = {0};
+        Viewer self = new Viewer(OwnerAccess.SELF, OwnerAccess.SELF == 0);
+        timeout.search(
+                self,
+                deliver -> scanUsers(self, null, problem -> deliver.execute(() -> problems.accept(problem)), user -> {
+                    records[0] += new WasteIndex(new UserDirectory(user.path, user.uid, OwnerAccess.of(user.uid)))
+                            .rebuild(since);
+                    deliver.execute(() -> progress.read(records[0]));
+                }));
+        return records[0];
+    }
+
+    private void scanUsers(Viewer viewer, @Nullable Long owner, Consumer<String> problems, DirectoryVisitor visitor)
+            throws IOException {
+        forEachUser(viewer, owner, problems, visitor)
+                .forEach(uid -> problems.accept(root.resolve(uid.toString())
+                        + " was skipped: it is not a directory that uid " + uid + " owns"));
     }
 
     @Override

@@ -37,9 +37,13 @@ final class ArchiveWriter {
     private final Path root;
 
     /** Where the archive passes its group on to new files, that group is the admins', who may read them. */
-    private record Modes(boolean shared, FileAttribute<?> directory, FileAttribute<?> file) {
+    record Modes(boolean shared, FileAttribute<?> directory, FileAttribute<?> file) {
         static final Modes SHARED = new Modes(true, DiskFiles.mode("rwxr-x---"), DiskFiles.mode("rw-r-----"));
         static final Modes PRIVATE = new Modes(false, DiskFiles.PRIVATE_DIRECTORY, DiskFiles.PRIVATE_FILE);
+
+        static Modes under(int directoryMode) {
+            return (directoryMode & SET_GROUP_ID) != 0 ? SHARED : PRIVATE;
+        }
     }
 
     ArchiveWriter(ArchiveSettings settings) {
@@ -135,7 +139,7 @@ final class ArchiveWriter {
             }
             owner = OwnerAccess.of(uid);
             int mode = (Integer) owner.call(() -> Files.getAttribute(root, "unix:mode"));
-            modes = (mode & SET_GROUP_ID) != 0 ? Modes.SHARED : Modes.PRIVATE;
+            modes = Modes.under(mode);
             records = new RecordDirectory(userDirectory(), owner);
         }
 

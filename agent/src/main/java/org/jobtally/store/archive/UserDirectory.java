@@ -42,6 +42,9 @@ final class UserDirectory {
     final RecordDirectory records;
     private @Nullable String ownerName;
 
+    /** The last claimed name that no user has. */
+    private @Nullable String unusedName;
+
     UserDirectory(Path path, long uid, FileAccess access) {
         this.uid = uid;
         this.path = path;
@@ -115,7 +118,8 @@ final class UserDirectory {
     }
 
     /** This machine's name for the uid. Where it has none, the record's, unless that is some other user's. */
-    private @Nullable String trustedName(@Nullable String claimed) throws IOException {
+    @Nullable
+    String trustedName(@Nullable String claimed) throws IOException {
         if (ownerName == null) {
             ownerName = access.call(() -> Files.getOwner(path, LinkOption.NOFOLLOW_LINKS))
                     .getName();
@@ -123,13 +127,14 @@ final class UserDirectory {
         if (!ownerName.equals(Integer.toString((int) uid))) {
             return ownerName;
         }
-        if (claimed == null) {
-            return null;
+        if (claimed == null || claimed.equals(unusedName)) {
+            return claimed;
         }
         try {
             path.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName(claimed);
             return null;
         } catch (UserPrincipalNotFoundException e) {
+            unusedName = claimed;
             return claimed;
         }
     }

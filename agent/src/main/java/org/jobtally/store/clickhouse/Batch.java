@@ -33,17 +33,17 @@ final class Batch {
     }
 
     interface Rejections {
-        <R> void add(Table<R> table, List<R> rows, String reason);
+        <R> void add(TableDefinition<R> table, List<R> rows, String reason);
     }
 
     /** The rows that wait for one table, by job. */
     private final class Block<R> {
-        final Table<R> table;
+        final TableDefinition<R> table;
         final Map<Long, List<R>> byRecord = new LinkedHashMap<>();
         int waiting;
         long stored;
 
-        Block(Table<R> table) {
+        Block(TableDefinition<R> table) {
             this.table = table;
         }
 

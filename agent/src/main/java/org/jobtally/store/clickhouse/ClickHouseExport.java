@@ -178,14 +178,14 @@ public final class ClickHouseExport implements AutoCloseable {
         }
     }
 
-    private <R> void reject(Table<R> table, List<R> rows, String reason) {
+    private <R> void reject(TableDefinition<R> table, List<R> rows, String reason) {
         String fate = rejected.setAside(table, rows);
         rejectedRows.addAndGet(rows.size());
         Log.error("rows of " + table.name() + " are rejected, and " + fate + ": " + reason);
     }
 
     private void applyRetention() throws IOException {
-        new Retention(settings, server).apply(ServerVersion.of(server));
+        new RowExpiry(settings, server).apply(ServerVersion.of(server));
         expiring.runAfter(RETENTION_PERIOD);
     }
 }

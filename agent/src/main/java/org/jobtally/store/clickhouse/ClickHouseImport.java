@@ -92,7 +92,7 @@ public final class ClickHouseImport {
                 sent.records(), sent.processRows(), skippedRecords, sent.rejectedRows(), sent.unreadableRows());
     }
 
-    private <R> void reject(Table<R> table, List<R> rows, String reason) {
+    private <R> void reject(TableDefinition<R> table, List<R> rows, String reason) {
         problems.accept("rows of " + table.name() + " are rejected, from job "
                 + table.fields(rows.get(0)).get("job_id") + ": " + reason);
     }

@@ -51,7 +51,7 @@ final class Connection {
     }
 
     /** A table's name for use in a statement. */
-    String name(Table<?> table) {
+    String name(TableDefinition<?> table) {
         return Sql.name(settings.database()) + "." + Sql.name(table.name());
     }
 
@@ -67,7 +67,7 @@ final class Connection {
     }
 
     /** Returns once the server has stored the rows. */
-    <R> void insert(Table<R> table, List<R> rows, String serverSettings) throws IOException {
+    <R> void insert(TableDefinition<R> table, List<R> rows, String serverSettings) throws IOException {
         String statement = "INSERT INTO " + name(table) + " (" + table.columnNames() + ") FORMAT JSONEachRow";
         String parameters = serverSettings + "query=" + URLEncoder.encode(statement, StandardCharsets.UTF_8);
         ByteArrayOutputStream body = new ByteArrayOutputStream();

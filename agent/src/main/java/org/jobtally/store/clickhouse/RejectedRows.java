@@ -23,7 +23,7 @@ final class RejectedRows {
     }
 
     /** Says what became of the rows. */
-    <R> String setAside(Table<R> table, List<R> rows) {
+    <R> String setAside(TableDefinition<R> table, List<R> rows) {
         Path file = directory.resolve(table.name() + ".jsonl");
         try {
             Files.createDirectories(directory);

@@ -38,7 +38,7 @@ final class Schema {
         if (engines.isEmpty()) {
             changes.add("CREATE DATABASE IF NOT EXISTS " + Sql.name(settings.database()) + server.onCluster());
         }
-        for (Table<?> table : Tables.ALL) {
+        for (TableDefinition<?> table : Tables.ALL) {
             String engine = engines.get(table.name());
             changes.addAll(engine == null ? List.of(create(table)) : migrate(table, engine));
         }
@@ -82,13 +82,13 @@ final class Schema {
         new Schema(settings, server);
     }
 
-    <R> Table<R> asOnServer(Table<R> table) {
+    <R> TableDefinition<R> asOnServer(TableDefinition<R> table) {
         return outdated == null
                 ? table
                 : table.withOnly(column -> types.containsKey(table.name() + "." + column.name()));
     }
 
-    private String create(Table<?> table) {
+    private String create(TableDefinition<?> table) {
         String columns = table.columns().stream()
                 .map(column -> "    " + column.definition(version))
                 .collect(Collectors.joining(",\n"));
@@ -104,7 +104,7 @@ final class Schema {
                         : "");
     }
 
-    private String engine(Table<?> table) {
+    private String engine(TableDefinition<?> table) {
         if (settings.serverCluster() == null) {
             return "ReplacingMergeTree()";
         }
@@ -112,7 +112,7 @@ final class Schema {
                 + "', '{replica}')";
     }
 
-    private List<String> migrate(Table<?> table, String engine) throws IOException {
+    private List<String> migrate(TableDefinition<?> table, String engine) throws IOException {
         if (!engine.endsWith("ReplacingMergeTree")) {
             throw foreign(table, "its engine is " + engine + ", which would count a resend twice");
         }
@@ -133,7 +133,7 @@ final class Schema {
                 : List.of("ALTER TABLE " + server.name(table) + server.onCluster() + String.join(",", additions));
     }
 
-    private IOException foreign(Table<?> table, String difference) {
+    private IOException foreign(TableDefinition<?> table, String difference) {
         return new IOException("the table " + settings.database() + "." + table.name() + " in " + server.location()
                 + " is not jobtally's: " + difference + "; repair or rename it, or set another clickhouse.database");
     }

@@ -121,7 +121,7 @@ final class Tables {
             optional("signal", INT, ProcessRow::signal));
 
     /** Small granules, since finding one job reads the records of a whole granule. */
-    static final Table<KeyedRecord> JOBS = new Table<>(
+    static final TableDefinition<KeyedRecord> JOBS = new TableDefinition<>(
             "jobs",
             new Columns<KeyedRecord>()
                     .add(IDENTITY, job -> job)
@@ -132,10 +132,10 @@ final class Tables {
                     .list(),
             "job_key, record_id, `end`",
             "end",
-            Table.Period.MONTH,
+            TableDefinition.Period.MONTH,
             256);
 
-    static final Table<Part<StepUse>> STEPS = new Table<>(
+    static final TableDefinition<Part<StepUse>> STEPS = new TableDefinition<>(
             "steps",
             Tables.<StepUse>partColumns()
                     .add(OWNER, part -> part.job().record())
@@ -144,10 +144,10 @@ final class Tables {
                     .list(),
             PART_KEY + "step",
             "job_end",
-            Table.Period.MONTH,
+            TableDefinition.Period.MONTH,
             8192);
 
-    static final Table<Part<CommandUse>> COMMANDS = new Table<>(
+    static final TableDefinition<Part<CommandUse>> COMMANDS = new TableDefinition<>(
             "commands",
             Tables.<CommandUse>partColumns()
                     .add(OWNER, part -> part.job().record())
@@ -156,10 +156,10 @@ final class Tables {
                     .list(),
             PART_KEY + "command",
             "job_end",
-            Table.Period.MONTH,
+            TableDefinition.Period.MONTH,
             8192);
 
-    static final Table<Part<ProcessRow>> PROCESSES = new Table<>(
+    static final TableDefinition<Part<ProcessRow>> PROCESSES = new TableDefinition<>(
             "processes",
             Tables.<ProcessRow>partColumns()
                     .add(PROCESS, Part::value)
@@ -167,10 +167,10 @@ final class Tables {
                     .list(),
             PART_KEY + "seq",
             "job_end",
-            Table.Period.WEEK,
+            TableDefinition.Period.WEEK,
             8192);
 
-    static final List<Table<?>> ALL = List.of(JOBS, STEPS, COMMANDS, PROCESSES);
+    static final List<TableDefinition<?>> ALL = List.of(JOBS, STEPS, COMMANDS, PROCESSES);
 
     private Tables() {}
 

@@ -121,13 +121,22 @@ public final class DiskFiles {
                 ReadTimeout.progress();
                 String name = String.valueOf(entry.getFileName());
                 // No name of ours is anything else, and such a name may not survive the way back to a path.
-                if (name.chars().allMatch(c -> c > ' ' && c < 0x7f)) {
+                if (isPlain(name)) {
                     visitor.visit(name);
                 }
             }
         } catch (DirectoryIteratorException e) {
             throw new IOException(cause(e.getCause()), e);
         }
+    }
+
+    private static boolean isPlain(String name) {
+        for (int i = 0; i < name.length(); i++) {
+            if (name.charAt(i) <= ' ' || name.charAt(i) >= 0x7f) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** The attributes of the path itself, never a link's target; null if there is none. */

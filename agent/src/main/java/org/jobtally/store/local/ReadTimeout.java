@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -69,11 +70,18 @@ public final class ReadTimeout {
     }
 
     public void search(Viewer viewer, Findings findings, Read<Findings> read) throws IOException {
+        search(
+                viewer,
+                deliver -> read.into(Findings.of(
+                        record -> deliver.execute(() -> findings.record(record)),
+                        problem -> deliver.execute(() -> findings.problem(problem)))));
+    }
+
+    /** The read hands each of its results to the executor, which runs none once the read is abandoned. */
+    public void search(Viewer viewer, Read<Executor> read) throws IOException {
         this.<Runnable>stream(viewer, Runnable::run, deliver -> {
             try {
-                read.into(Findings.of(
-                        record -> deliver.accept(() -> findings.record(record)),
-                        problem -> deliver.accept(() -> findings.problem(problem))));
+                read.into(deliver::accept);
             } catch (IOException e) {
                 throw new IOException("cannot read " + location + ": " + DiskFiles.cause(e), e);
             }

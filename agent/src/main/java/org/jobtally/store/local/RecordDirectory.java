@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 public final class RecordDirectory {
     /** The most jobs of one array that a lookup follows; it fails past that. */
     static final int MAX_MEMBERS = 200_000;
+    /** Slurm's ids fill 67,000 at most. */
+    private static final int MAX_BUCKETS = 250_000;
+
     /** How far the clock of a file server may be behind that of a node. */
     private static final Duration CLOCK_SKEW = Duration.ofDays(1);
 
@@ -77,20 +81,34 @@ public final class RecordDirectory {
 
     /** Every file's name, less the buckets that nothing was put in since {@code since}. */
     public void walk(@Nullable Instant since, DiskFiles.Visitor names) throws IOException {
-        DiskFiles.list(root, access, bucket -> {
-            BasicFileAttributes found = access.attributes(root.resolve(bucket));
-            if (found != null
-                    && found.isDirectory()
-                    && (since == null
-                            || found.lastModifiedTime()
-                                    .toInstant()
-                                    .plus(CLOCK_SKEW)
-                                    .isAfter(since))) {
-                DiskFiles.list(root.resolve(bucket), access, name -> {
-                    if (RecordNames.bucket(name).equals(bucket)) {
-                        names.visit(name);
-                    }
-                });
+        for (String bucket : buckets(since).keySet()) {
+            names(bucket, names);
+        }
+    }
+
+    /** When each bucket was last changed, for those that were since then. Those of close ids come together. */
+    public Map<String, Instant> buckets(@Nullable Instant since) throws IOException {
+        Map<String, Instant> buckets =
+                new TreeMap<>(Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()));
+        DiskFiles.list(root, access, name -> {
+            BasicFileAttributes found = name.indexOf('.') < 0 ? access.attributes(root.resolve(name)) : null;
+            Instant changed = found != null && found.isDirectory()
+                    ? found.lastModifiedTime().toInstant()
+                    : null;
+            if (changed != null && (since == null || changed.isAfter(since.minus(CLOCK_SKEW)))) {
+                buckets.put(name, changed);
+            }
+            if (buckets.size() > MAX_BUCKETS) {
+                throw new IOException("it holds over " + MAX_BUCKETS + " directories");
+            }
+        });
+        return buckets;
+    }
+
+    public void names(String bucket, DiskFiles.Visitor names) throws IOException {
+        DiskFiles.list(root.resolve(bucket), access, name -> {
+            if (RecordNames.bucket(name).equals(bucket)) {
+                names.visit(name);
             }
         });
     }

@@ -96,7 +96,7 @@ class DoctorTest {
             assertThat(diagnosis.findings()).extracting(Finding::check).containsExactly("config", "agent");
             assertOnly(diagnosis.findings().subList(1, 2), Status.FAILED, "no answer within 1 s");
         }
-        assertOnly(AgentChecks.run(socket, true), Status.FAILED, "no agent answers");
+        assertOnly(AgentChecks.run(socket, true), Status.FAILED, "not running");
     }
 
     @Test

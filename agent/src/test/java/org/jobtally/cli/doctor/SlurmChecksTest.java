@@ -193,12 +193,13 @@ class SlurmChecksTest {
     void takesTheConfigThatSlurmdWasStartedWith() {
         Map<String, String> environment = Map.of("SLURM_CONF", "/a.conf");
 
-        assertThat(Slurmd.configFile(List.of("slurmd", "-D"), environment)).hasToString("/a.conf");
-        assertThat(Slurmd.configFile(List.of("slurmd", "-f", "/b.conf"), environment))
+        assertThat(SlurmdQueries.configFile(List.of("slurmd", "-D"), environment))
+                .hasToString("/a.conf");
+        assertThat(SlurmdQueries.configFile(List.of("slurmd", "-f", "/b.conf"), environment))
                 .hasToString("/b.conf");
-        assertThat(Slurmd.configFile(List.of("slurmd", "--conf-server=c"), Map.of()))
+        assertThat(SlurmdQueries.configFile(List.of("slurmd", "--conf-server=c"), Map.of()))
                 .hasToString("/run/slurm/conf/slurm.conf");
-        assertThat(Slurmd.configFile(List.of("slurmd"), Map.of())).isNull();
+        assertThat(SlurmdQueries.configFile(List.of("slurmd"), Map.of())).isNull();
     }
 
     @Test

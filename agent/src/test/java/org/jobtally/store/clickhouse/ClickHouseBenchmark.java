@@ -98,7 +98,7 @@ final class ClickHouseBenchmark {
             pool.shutdownNow();
         }
 
-        for (Table<?> table : Tables.ALL) {
+        for (TableDefinition<?> table : Tables.ALL) {
             server.sql("OPTIMIZE TABLE jobtally." + table.name() + " FINAL");
         }
         System.out.println("table\trows\tbytes a row\n"

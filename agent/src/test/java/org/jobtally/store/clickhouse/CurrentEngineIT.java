@@ -39,7 +39,7 @@ class CurrentEngineIT extends EngineContract {
             Connection connection = new Connection(settings);
             own.restartWith(grantsOf("jobtally_login"));
             Schema.ensure(settings, connection);
-            new Retention(settings, connection).apply(ServerVersion.of(connection));
+            new RowExpiry(settings, connection).apply(ServerVersion.of(connection));
             own.sql("ALTER TABLE jobtally.steps DROP COLUMN memory_requested_bytes");
 
             own.restartWith(grantsOf("jobtally_node"));

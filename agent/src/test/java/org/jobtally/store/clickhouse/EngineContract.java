@@ -20,6 +20,7 @@ import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.store.JobFilter;
 import org.jobtally.store.Progress;
+import org.jobtally.store.Resource;
 import org.jobtally.store.Viewer;
 import org.jobtally.store.WasteQuery;
 import org.jobtally.store.WasteTable;
@@ -181,6 +182,10 @@ abstract class EngineContract {
             assertRanksAsFiles(jobs, new WasteQuery(by, exactEnd, 100), ADA);
             assertRanksAsFiles(jobs, new WasteQuery(by, exactEnd.plusNanos(1), 3), Viewer.ALL);
             assertRanksAsFiles(jobs, new WasteQuery(by, Instant.EPOCH, 3), new Viewer(5, false));
+            for (Resource of : Resource.values()) {
+                assertRanksAsFiles(jobs, new WasteQuery(by, of, null, null, null, 100), Viewer.ALL);
+                assertRanksAsFiles(jobs, new WasteQuery(by, of, exactEnd, 1002L, "account1", 100), Viewer.ALL);
+            }
         }
         assertThat(Found.rows(source(), jobs[0].record(), Viewer.ALL)).isEqualTo(SimulatedJob.rowsOf(jobs[0]));
         assertThat(server.count(database + ".steps FINAL")).isEqualTo(2L * jobs.length);
@@ -200,7 +205,7 @@ abstract class EngineContract {
         StoredJob[] all = jobs.toArray(StoredJob[]::new);
         load(all);
 
-        assertThat(waste(WasteQuery.By.USER).requestedByteSeconds()).isBetween(1e19, 1e21);
+        assertThat(waste(WasteQuery.By.USER).requestedSeconds()).isBetween(1e19, 1e21);
         assertRanksAsFiles(all, new WasteQuery(WasteQuery.By.USER, null, 100), Viewer.ALL);
     }
 
@@ -407,7 +412,7 @@ abstract class EngineContract {
         String changes = "system.mutations WHERE database = '" + database + "'";
         long before = server.count(changes);
         Connection connection = new Connection(settings);
-        new Retention(settings, connection).apply(ServerVersion.of(connection));
+        new RowExpiry(settings, connection).apply(ServerVersion.of(connection));
         assertThat(server.count(changes)).isEqualTo(before);
     }
 
@@ -445,6 +450,8 @@ abstract class EngineContract {
             job.commands = List.of("tool_" + number % 5 + "%\u00e4", "python", last ? WasteTable.IDLE : "bash");
             job.arrayJobId = number == 14 ? "4000" : null;
             job.arrayTaskId = number == 14 ? "3" : null;
+            job.gpus = number % 2 == 1 && (number != 3 || last);
+            job.gpusMeasured = number != 11 || last;
             job.hetJobId = number == 15 && last ? "4100" : null;
             job.hetJobOffset = number == 15 && last ? 1 : null;
             jobs.add(job.store(files));

@@ -49,6 +49,8 @@ final class SimulatedJob {
     String hetJobId;
     Integer hetJobOffset;
     boolean wholeNode;
+    boolean gpus;
+    boolean gpusMeasured = true;
     Outcome outcome = Outcome.COMPLETED;
     Long requestedBytes = 16 * Sizes.GIB;
     List<String> incompleteReasons = List.of();
@@ -70,7 +72,7 @@ final class SimulatedJob {
     }
 
     StoredJob store(Path stateDir) throws IOException {
-        NodeRecord record = record();
+        NodeRecord record = gpus ? withGpus(record()) : record();
         String stem = RecordNames.stem(record);
         Path bucket = Files.createDirectories(stateDir.resolve("jobs").resolve(RecordNames.bucket(stem)));
         StoredJob job = new StoredJob(record, bucket.resolve(stem + RecordNames.RECORD));
@@ -91,6 +93,19 @@ final class SimulatedJob {
         List<ProcessRow> rows = new ArrayList<>();
         job.rows(rows::add);
         return rows;
+    }
+
+    private NodeRecord withGpus(NodeRecord record) {
+        Usage usage = record.usage().with(Figure.GPUS_ALLOCATED, 2);
+        double idle = (0.5 + random.nextDouble()) * record.elapsedSeconds();
+        return !gpusMeasured
+                ? record.withUsage(usage)
+                : record.withUsage(usage.with(Figure.GPU_IDLE_SECONDS, idle)
+                                .with(Figure.GPU_BUSY_SECONDS, 2 * record.elapsedSeconds() - idle))
+                        .withCommands(record.commands().stream()
+                                .map(use -> use.withUsage(
+                                        use.usage().with(Figure.GPU_IDLE_SECONDS, random.nextDouble() * idle / 2)))
+                                .toList());
     }
 
     private NodeRecord record() {

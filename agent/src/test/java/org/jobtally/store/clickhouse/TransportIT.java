@@ -75,7 +75,7 @@ class TransportIT {
         assertThat(Found.rows(source, job.record(), Viewer.ALL)).isEqualTo(SimulatedJob.rowsOf(job));
         assertThat(waste.jobs()).isOne();
         assertThat(waste.rows().stream()
-                        .mapToDouble(WasteTable.Row::wastedByteSeconds)
+                        .mapToDouble(WasteTable.Row::wastedSeconds)
                         .sum())
                 .isCloseTo(job.record().memory().wastedByteSeconds(), withinPercentage(1e-9));
         server.sql("SYSTEM START MERGES");

@@ -11,7 +11,8 @@ import java.util.stream.Collectors;
  * @param key the columns that identify a row, in sorting order
  * @param endColumn holds the job's end, by which rows are partitioned and expire
  */
-record Table<R>(String name, List<Column<R>> columns, String key, String endColumn, Period period, int rowsPerGranule) {
+record TableDefinition<R>(
+        String name, List<Column<R>> columns, String key, String endColumn, Period period, int rowsPerGranule) {
 
     /** The span of one partition. Its id is a number that grows with time. */
     enum Period {
@@ -29,12 +30,13 @@ record Table<R>(String name, List<Column<R>> columns, String key, String endColu
         }
     }
 
-    boolean is(Table<?> other) {
+    boolean is(TableDefinition<?> other) {
         return name.equals(other.name);
     }
 
-    Table<R> withOnly(Predicate<Column<R>> kept) {
-        return new Table<>(name, columns.stream().filter(kept).toList(), key, endColumn, period, rowsPerGranule);
+    TableDefinition<R> withOnly(Predicate<Column<R>> kept) {
+        return new TableDefinition<>(
+                name, columns.stream().filter(kept).toList(), key, endColumn, period, rowsPerGranule);
     }
 
     String columnNames() {

@@ -14,7 +14,7 @@ import org.jobtally.kernel.proc.ProcessStatus;
 import org.jspecify.annotations.Nullable;
 
 /** What this node's slurmd says of itself. The controller is never asked. */
-final class Slurmd {
+final class SlurmdQueries {
     private static final String CONFIGLESS_FILE = "/run/slurm/conf/slurm.conf";
     /** The packages' own place, a build from source, an older Debian, and configless mode. */
     private static final List<String> USUAL_FILES = List.of(
@@ -23,7 +23,7 @@ final class Slurmd {
     private static final Pattern RELEASE = Pattern.compile("(\\d\\d)\\.\\d\\d\\.");
     private static final int FIRST_YEAR_OF_SEVERAL_PROLOGS = 24;
 
-    private Slurmd() {}
+    private SlurmdQueries() {}
 
     /** The file that SLURM_CONF names, else that of the running slurmd, else the first in a usual place. */
     static @Nullable Path configFile() {

@@ -7,17 +7,17 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Removes the rows of old jobs: by the tables' TTL, or on a server without TTL by dropping whole partitions. */
-final class Retention {
+final class RowExpiry {
     private final ClickHouseSettings settings;
     private final Connection server;
 
-    Retention(ClickHouseSettings settings, Connection server) {
+    RowExpiry(ClickHouseSettings settings, Connection server) {
         this.settings = settings;
         this.server = server;
     }
 
     void apply(ServerVersion version) throws IOException {
-        for (Table<?> table : Tables.ALL) {
+        for (TableDefinition<?> table : Tables.ALL) {
             boolean own = table.is(Tables.PROCESSES) && settings.processRetention() != null;
             Duration kept = own ? settings.processRetention() : settings.retention();
             if (kept == null) {
@@ -33,7 +33,7 @@ final class Retention {
     }
 
     /** A change of TTL makes the server visit every part, so an equal one is left alone. */
-    private void setTtl(Table<?> table, long days) throws IOException {
+    private void setTtl(TableDefinition<?> table, long days) throws IOException {
         String interval = " + toIntervalDay(" + days + ")";
         String engine = server.selectOne("SELECT engine_full FROM system.tables WHERE database = "
                         + Sql.text(settings.database()) + " AND name = " + Sql.text(table.name()))
@@ -43,7 +43,7 @@ final class Retention {
         }
     }
 
-    private void dropPartitions(Table<?> table, long days) throws IOException {
+    private void dropPartitions(TableDefinition<?> table, long days) throws IOException {
         String oldestKept = Sql.time(Instant.now().minus(Duration.ofDays(days)));
         List<Long> expired = new ArrayList<>();
         server.select(
@@ -56,7 +56,7 @@ final class Retention {
         }
     }
 
-    private void alter(Table<?> table, String change) throws IOException {
+    private void alter(TableDefinition<?> table, String change) throws IOException {
         server.execute("ALTER TABLE " + server.name(table) + server.onCluster() + " " + change);
     }
 }
