@@ -31,6 +31,7 @@ final class Account implements PlacedJob {
     Ledger ledger;
     ProcessSink sink = process -> {};
     Consumer<ProcessFigures> onExit = process -> {};
+    Consumer<ProcessFigures> toSensors = process -> {};
     Supplier<List<StepUse>> steps = List::of;
 
     /** The job's record from before the agent restarted. */
@@ -92,6 +93,7 @@ final class Account implements PlacedJob {
             }
             leaders.exited(figures);
             stepTasks.exited(figures);
+            toSensors.accept(figures);
             onExit.accept(figures);
         }
         emit(figures);

@@ -9,11 +9,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jobtally.kernel.cgroup.NodeMemory;
 import org.jobtally.model.Figure;
 import org.jobtally.model.Gaps;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobIdentity;
 import org.jobtally.model.Lifetime;
+import org.jobtally.model.MemoryUse;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
@@ -21,6 +23,7 @@ import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.State;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.Usage;
+import org.jobtally.model.advice.ReusedFiles;
 import org.jobtally.model.ledger.Balance;
 import org.jobtally.model.ledger.Ledger;
 import org.jobtally.support.CpuList;
@@ -33,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 final class Draft {
     private static final String LOST = " exit records were lost";
     private static final String AMBIGUOUS = " processes could not be placed in one job";
+
+    private static final NodeMemory NODE_MEMORY = NodeMemory.read();
 
     final Ledger ledger;
     /** The processes that the ledger lacks yet. A job can have too many to add them on the loop. */
@@ -122,8 +127,8 @@ final class Draft {
         read = ofSteps > 0 ? read.atLeast(Figure.OOM_KILLS, ofSteps) : read;
         Long oomKills = read.get(Figure.OOM_KILLS);
         boolean killedForMemory = outcome == Outcome.OUT_OF_MEMORY || (oomKills != null && oomKills > 0);
-        // What ran out of memory needed all that it asked for, so none of that was waste.
-        Long judgedBytes = killedForMemory && requestedBytes != null ? Long.valueOf(0) : requestedBytes;
+        Long judgedBytes = judgedBytes(read, killedForMemory);
+        ledger.useReadings(sensed.get(Figure.PEAK_BYTES) == null ? null : read.get(Figure.PEAK_BYTES));
         Usage peaks = withPeaks(read);
         Balance balance = ledger.balance(elapsedNanos, judgedBytes, peaks.get(Figure.PEAK_BYTES));
         Usage usage = peaks.with(ledger.activity().usage())
@@ -140,7 +145,7 @@ final class Draft {
         NodeRecord.Breakdown breakdown = new NodeRecord.Breakdown(
                 killedForMemory ? ledger.largestKilled() : null,
                 balance.commands(),
-                allSteps(),
+                allSteps(Objects.requireNonNullElse(peaks.get(Figure.PEAK_BYTES), Long.MAX_VALUE)),
                 withTimeline ? balance.timeline() : null,
                 null,
                 ledger.exits());
@@ -179,13 +184,19 @@ final class Draft {
     private Usage withPeaks(Usage read) {
         boolean ofCgroup = sensed.get(Figure.PEAK_BYTES) != null;
         // A process counts file pages that another job's cgroup was charged for, and needs them all the same.
-        Long largestProcess = ledger.processes() == 0 ? null : Long.valueOf(ledger.largestProcessBytes());
+        Long largestProcess =
+                ledger.processes() == 0 ? null : Long.valueOf(ledger.largestProcessBytes() - lazyBytes(read));
         Long peak = larger(read.get(Figure.PEAK_BYTES), largestProcess);
         if (!ofCgroup) {
-            peak = larger(peak, ledger.concurrentPeakBytes());
+            peak = withRssLag(larger(peak, ledger.concurrentPeakBytes()));
         }
         if (unreadPeakBytes > 0) {
             peak = larger(peak, Math.min(unreadPeakBytes, requestedBytes == null ? Long.MAX_VALUE : requestedBytes));
+        }
+        Long limit = larger(read.get(Figure.LIMIT_BYTES), read.get(Figure.CGROUP_PEAK_BYTES));
+        if (ofCgroup && peak != null && limit != null && read.get(Figure.LIMIT_BYTES) != null) {
+            // It ran under that limit, whatever its processes mapped of other jobs' cache.
+            peak = Math.min(peak, limit + Objects.requireNonNullElse(read.get(Figure.SWAP_PEAK_BYTES), 0L));
         }
         Long atLeast = larger(read.get(Figure.PEAK_AT_LEAST_BYTES), largestProcess);
         PeakSource source = ofCgroup ? PeakSource.CGROUP : polled ? PeakSource.SAMPLES : PeakSource.PROCESSES;
@@ -197,6 +208,27 @@ final class Draft {
                 .with(Figure.PEAK_FINAL, peakFinal);
     }
 
+    /** What can be waste: not the room for reused files, and nothing of a request that was too little. */
+    private @Nullable Long judgedBytes(Usage read, boolean killedForMemory) {
+        MemoryUse memory = new MemoryUse(read);
+        if (requestedBytes == null) {
+            return null;
+        }
+        return killedForMemory || memory.starved() ? 0 : Math.max(0, requestedBytes - ReusedFiles.bytes(memory));
+    }
+
+    private static long lazyBytes(Usage usage) {
+        return Objects.requireNonNullElse(usage.get(Figure.LAZY_FREE_BYTES), 0L);
+    }
+
+    /** The kernel's count of a process's RSS is behind by more on a larger node. The allowance at most doubles a peak. */
+    private @Nullable Long withRssLag(@Nullable Long peak) {
+        long lagBytes = NODE_MEMORY.rssLagBytes(usableCpus);
+        return peak == null || lagBytes <= NodeMemory.LEAST_LAG_BYTES
+                ? peak
+                : Long.valueOf(peak + Math.min(peak, lagBytes));
+    }
+
     private @Nullable Double unattributedSeconds() {
         Double ofCgroup = sensed.get(Figure.CPU_SECONDS);
         return ofCgroup == null
@@ -204,13 +236,13 @@ final class Draft {
                 : Double.valueOf(Math.max(0, Math.round(ofCgroup * 1e9) - ledger.cpuNanos() - helperCpuNanos) / 1e9);
     }
 
-    private List<StepUse> allSteps() {
+    private List<StepUse> allSteps(long jobPeakBytes) {
         Map<String, StepUse> byName = new LinkedHashMap<>();
         for (StepUse step : earlier == null ? List.<StepUse>of() : earlier.steps()) {
-            byName.put(step.step(), withProcesses(step));
+            byName.put(step.step(), withProcesses(step, jobPeakBytes));
         }
         for (StepUse step : steps) {
-            byName.put(step.step(), withProcesses(step));
+            byName.put(step.step(), withProcesses(step, jobPeakBytes));
         }
         return List.copyOf(byName.values());
     }
@@ -226,7 +258,7 @@ final class Draft {
         }
     }
 
-    private StepUse withProcesses(StepUse step) {
+    private StepUse withProcesses(StepUse step, long jobPeakBytes) {
         Ledger.StepTotal total = ledger.step(step.step());
         if (total == null) {
             return step.withUsage(step.usage().with(Figure.PROCESSES, 0L));
@@ -239,6 +271,9 @@ final class Draft {
             usage = usage.with(Figure.CPU_SECONDS, total.cpuNanos() / 1e9);
         }
         return step.withUsage(
-                step.memory().peakBytes() == null ? usage : usage.atLeast(Figure.PEAK_BYTES, total.peakRssBytes()));
+                step.memory().peakBytes() == null
+                        ? usage
+                        : usage.atLeast(
+                                Figure.PEAK_BYTES, Math.min(total.peakRssBytes() - lazyBytes(usage), jobPeakBytes)));
     }
 }

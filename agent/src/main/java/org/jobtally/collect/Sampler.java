@@ -40,6 +40,7 @@ final class Sampler implements JobSensors.Job {
 
     JobSensors openSensors(Sensors node) {
         sensors = new JobSensors(node, this);
+        account.toSensors = sensors::exited;
         start();
         return sensors;
     }

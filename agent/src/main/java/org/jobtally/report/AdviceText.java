@@ -214,6 +214,11 @@ public record AdviceText(
 
             case PEAK -> "Memory for the peak of " + Sizes.format(whole) + ", plus 20%, rounded up.";
             case HIGHEST_PEAK -> "Memory for the highest peak of " + Sizes.format(whole) + ", plus 20%, rounded up.";
+            case PEAK_AND_FILES ->
+                "Memory for the peak of " + Sizes.format(whole)
+                        + " and the files that were read again, plus 20%, rounded up.";
+            case STARVED ->
+                "Ask for more memory: the limit left no room for files that the job read again and again. If the next run is starved too, raise it again.";
             case FULLEST_STEP -> "Memory for the fullest step, which gets only its own CPUs' share, plus 20%.";
             case LARGEST_TASK ->
                 "Memory for one task of up to " + Sizes.format(whole) + ", plus 20%: on a node of its own it gets"
@@ -229,6 +234,7 @@ public record AdviceText(
             case KEEP_FOR_STEP -> keep + "a step needed " + share + " of its CPUs' share.";
             case KEEP_FOR_TASK -> keep + "a task on a node of its own may need " + share + " of its CPUs' share.";
             case KEEP_FOR_STEP_REQUESTS -> keep + "the steps that run together ask for all of it.";
+            case KEEP_FOR_FILES -> keep + "what the programs leave of it holds files that the job reads again.";
             case KEEP_FLOOR -> keep + "it is as small as is safe.";
             case STEP_PEAK_HAS_CACHE ->
                 "No memory advice: each step gets only its CPUs' share, and its peak was measured with cached files.";
@@ -265,6 +271,17 @@ public record AdviceText(
             case SRUN_REPEATS_MEMORY ->
                 "An srun asks for memory too. Where it repeats the job's request, change both or take it out of srun:"
                         + " a step cannot start with more than its job has.";
+            case REUSED_FILES ->
+                "The job read " + Sizes.format(whole)
+                        + " of files more than once. They count toward its memory, and with no room for them every pass would go to storage.";
+            case REUSED_FAR_ABOVE_REQUEST ->
+                "The job read " + Sizes.format(whole)
+                        + " of files more than once, far more than it requested, so the advice does not hold them. With that much more memory it may run faster.";
+            case GROWTH ->
+                "Memory grew steadily, by about " + Sizes.format(whole)
+                        + " over the run. If that is a leak, a longer run needs more.";
+            case REACHES_LIMIT ->
+                "At that pace the job reaches its memory limit in about " + Durations.format(reason.figure()) + ".";
             case SELF_SIZING_RUNTIME ->
                 "Runtimes such as Java size themselves from the memory limit, and " + subject
                         + " ran here. Set its heap size (-Xmx for Java) before you change the request.";

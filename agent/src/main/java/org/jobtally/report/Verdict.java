@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Figure;
 import org.jobtally.model.MemoryUse;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
@@ -12,6 +13,7 @@ import org.jobtally.model.ProcessExit;
 import org.jobtally.model.State;
 import org.jobtally.model.advice.MemoryAdvice;
 import org.jobtally.model.advice.Reason;
+import org.jobtally.model.advice.ReusedFiles;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Durations;
@@ -75,6 +77,12 @@ final class Verdict {
             return "The job " + (job.outcome() == null ? "ended" : "exited with code 0") + ", but "
                     + CauseText.words(failed) + ".";
         }
+        if (isStarved(job)) {
+            Long refaulted = job.usage().get(Figure.REFAULT_BYTES);
+            return "The job " + (job.state() == State.RUNNING ? "is" : "was") + " starved of memory: it read "
+                    + (refaulted == null || refaulted == 0 ? "files" : Sizes.format(refaulted))
+                    + " from storage again, for lack of room to keep its files.";
+        }
         if (job.wholeNode()) {
             return "This was a whole-node job: it was given all the memory, whatever it needed.";
         }
@@ -117,6 +125,11 @@ final class Verdict {
                         .findFirst()
                         .map(script -> " " + script.script())
                         .orElse("");
+    }
+
+    private static boolean isStarved(JobReport job) {
+        MemoryAdvice memory = job.advice().memory();
+        return memory != null && memory.reason().kind() == Reason.Kind.STARVED;
     }
 
     private static boolean isStepKill(JobReport job) {
@@ -164,10 +177,15 @@ final class Verdict {
         if (memory.peakBytes() == null) {
             return request == null ? "The job's peak memory is not known." : request + "; the peak is not known.";
         }
-        if (isStepKill(job)) {
+        if (isStepKill(job)
+                || (isStarved(job)
+                        && !Objects.requireNonNull(job.advice().memory())
+                                .steps()
+                                .isEmpty())) {
             return request + ", but the step had a lower limit of its own.";
         }
-        String needed = ranOutOfMemory(job)
+        long reusedBytes = ReusedFiles.bytes(memory);
+        String needed = ranOutOfMemory(job) || isStarved(job)
                 ? "needed more"
                 : (job.state() == State.RUNNING ? "so far needed " : "needed ")
                         + peak(memory)
@@ -175,6 +193,9 @@ final class Verdict {
         boolean cutShort = !ranOutOfMemory(job)
                 && (CauseText.of(job) != null || job.assessment().causeProgram() != null);
         return (request == null ? "The job " + needed + (several ? "" : " of memory") : request + " and " + needed)
+                + (reusedBytes == 0 || isStarved(job) || ranOutOfMemory(job)
+                        ? ""
+                        : ", and room for " + Sizes.format(reusedBytes) + " of files that it read again")
                 + (cutShort ? " until then." : ".");
     }
 

@@ -3,6 +3,7 @@ package org.jobtally.sensor;
 import java.util.concurrent.CompletableFuture;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.proc.JobReader;
+import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.Usage;
 
 /** One job's sensors, over its successive cgroups: on a node without the batch step, Slurm removes it between steps. */
@@ -63,6 +64,11 @@ public final class JobSensors {
     /** In a routine read, sensors may keep their last figures if the job has been idle. */
     public void read(boolean routine) {
         current.read(routine);
+    }
+
+    /** Also after the cgroup has gone, since a record can come later. */
+    public void exited(ProcessFigures process) {
+        current.exited(process);
     }
 
     /** Completes on the loop when the reads begun so far have returned or failed. */

@@ -2,6 +2,7 @@ package org.jobtally.sensor;
 
 import java.io.IOException;
 import java.util.function.Function;
+import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.Usage;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,9 @@ public interface Sensor {
 
     /** The figures so far, with no I/O. On the loop, also during a read and after {@link #close}. */
     Usage usage();
+
+    /** On the loop, for each of the job's processes. It must not allocate for one that did little. */
+    default void exited(ProcessFigures process) {}
 
     /** A sensor for one of the job's steps; null if steps lack this figure. */
     default @Nullable Sensor openStep(SensorTarget step) {

@@ -8,6 +8,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.model.Figure;
+import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.Usage;
 import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +61,19 @@ public final class SensorSet {
             slot.everFound |= found;
         }
         return any && !lost;
+    }
+
+    void exited(ProcessFigures process) {
+        for (int i = 0; i < slots.size(); i++) {
+            Slot slot = slots.get(i);
+            try {
+                if (slot.sensor != null) {
+                    slot.sensor.exited(process);
+                }
+            } catch (RuntimeException e) {
+                slot.fail(e);
+            }
+        }
     }
 
     SensorSet openStep(SensorTarget target) {

@@ -111,6 +111,19 @@ public final class Cgroup {
         return limit(isV2() ? "memory.max" : "memory.limit_in_bytes");
     }
 
+    /** The least limit at which the kernel takes memory back from it, its own or an ancestor's; null with none. */
+    public @Nullable Long enforcedLimitBytes() {
+        if (unified == null) {
+            return file("memory", "memory.stat").number("hierarchical_memory_limit");
+        }
+        Path parent = unified.getParent();
+        Long above = parent != null && Files.exists(parent.resolve("memory.max"))
+                ? v2(parent).enforcedLimitBytes()
+                : null;
+        Long own = requestBytes();
+        return own == null || (above != null && above < own) ? above : own;
+    }
+
     /** The CPUs that its processes may run on; null without the controller, or before any are given. */
     public @Nullable BitSet cpuset() {
         for (String name : List.of(isV2() ? "cpuset.cpus.effective" : "cpuset.effective_cpus", "cpuset.cpus")) {

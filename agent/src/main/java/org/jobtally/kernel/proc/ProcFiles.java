@@ -137,12 +137,27 @@ public final class ProcFiles {
         return environment;
     }
 
+    /** What it gave back with {@code MADV_FREE} and has not used since. It can hang, and walks all its pages. */
+    public long lazyFreeBytes(int pid) {
+        return number(read(root + pid + "/smaps_rollup", MAX_STATUS_BYTES), "LazyFree", 10) * 1024;
+    }
+
+    /** The number after {@code key:} at the start of a line, or 0. */
+    static long number(String lines, String key, int radix) {
+        return lines.lines()
+                .filter(line -> line.startsWith(key + ":"))
+                .map(line -> line.substring(key.length() + 1).strip().split(" ", 2)[0])
+                .mapToLong(digits -> Long.parseUnsignedLong(digits, radix))
+                .findFirst()
+                .orElse(0);
+    }
+
     private static List<String> terminatedStrings(String text) {
         List<String> strings = Arrays.asList(text.split("\0", -1));
         return strings.subList(0, strings.size() - 1);
     }
 
-    private static String read(String file, int maxBytes) {
+    static String read(String file, int maxBytes) {
         try (InputStream in = new FileInputStream(file)) {
             byte[] bytes = new byte[FIRST_READ_BYTES];
             int length = in.readNBytes(bytes, 0, bytes.length);

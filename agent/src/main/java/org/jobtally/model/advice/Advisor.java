@@ -20,7 +20,8 @@ public final class Advisor {
     private Advisor() {}
 
     /**
-     * One request that fits them all, or none if any of them leaves a doubt. A kill for memory or time needs no more evidence.
+     * One request that fits them all, or none if any of them leaves a doubt. A kill for memory or time needs no more
+     * evidence, nor does starvation.
      *
      * @param absent why a job that belongs with them may be missing; null if none is
      */
@@ -36,12 +37,18 @@ public final class Advisor {
         if (jobs.stream().anyMatch(Evidence::ranOutOfMemory)) {
             return compose(shown, nodes, MemoryKills.advice(jobs, nodes), null, longer, null);
         }
+        if (nodes.stream().anyMatch(ReusedFiles::isStarved)) {
+            // It waited for storage, so its CPUs and time say nothing of a run with more memory.
+            return compose(shown, nodes, MemoryAdvice.of(nodes, null), null, longer, null);
+        }
         if (longer != null) {
             return new Advice(null, null, longer, null, List.of(Kind.UNFINISHED.reason()), takesSlurmOptions(nodes));
         }
         Reason doubt = absent != null ? absent : doubt(jobs);
         if (doubt != null) {
-            return Advice.withheld(doubt);
+            List<Reason> notes = new ArrayList<>(List.of(doubt));
+            notes.addAll(shown == 1 ? Growth.notes(nodes) : List.of());
+            return new Advice(null, null, null, null, List.copyOf(notes), false);
         }
         CpuAdvice cpus = CpuAdvice.of(nodes);
         MemoryAdvice memory = MemoryAdvice.of(nodes, cpus.perTask());
@@ -79,7 +86,8 @@ public final class Advisor {
             @Nullable TimeAdvice time,
             Advice.@Nullable Split split) {
         boolean slurm = takesSlurmOptions(nodes);
-        List<Reason> notes = new ArrayList<>();
+        List<Reason> notes = new ArrayList<>(shown == 1 ? Growth.notes(nodes) : List.of());
+        ReusedFiles.addNotes(nodes, notes);
         if (memory.bytes() != null) {
             nodes.stream()
                     .flatMap(node -> node.commands().stream())

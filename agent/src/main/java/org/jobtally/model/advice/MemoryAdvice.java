@@ -32,6 +32,9 @@ public record MemoryAdvice(
     /** A job that fitted is not told to ask for more than this many times as much, just to fit other placements. */
     private static final double MOST_RAISE = 2;
 
+    /** What a starved job needs is not known, unless its files are. */
+    private static final double STARVED_RAISE = 2;
+
     private static final long WHOLE_GIB_FROM_BYTES = 10_000 * Sizes.MIB;
 
     /** The steps that asked for {@code requestedBytes} on a node should ask for {@code bytes}. */
@@ -46,6 +49,9 @@ public record MemoryAdvice(
 
     /** @param cpusPerTask as advised; null if they stay */
     static MemoryAdvice of(List<NodeRecord> nodes, @Nullable Integer cpusPerTask) {
+        if (nodes.stream().anyMatch(ReusedFiles::isStarved)) {
+            return forStarved(nodes);
+        }
         Reason kept = reasonToKeep(nodes);
         if (kept != null) {
             // Memory that is asked for per CPU would shrink with them.
@@ -80,6 +86,23 @@ public record MemoryAdvice(
                 reason);
     }
 
+    private static MemoryAdvice forStarved(List<NodeRecord> nodes) {
+        Map<Long, Long> steps = new TreeMap<>();
+        for (NodeRecord node : nodes) {
+            for (StepUse step : Steps.withOwnRequest(node)) {
+                if (step.memory().starved()) {
+                    double withFiles = MARGIN * (Steps.neededBytes(node, step) + (double) ReusedFiles.roomBytes(node));
+                    double bytes = Math.max(withFiles, STARVED_RAISE * (double) Steps.limitBytes(step));
+                    steps.merge(Steps.limitBytes(step), roundUp(bytes), Math::max);
+                }
+            }
+        }
+        ToDoubleFunction<NodeRecord> needed = node -> Math.max(
+                Math.max(floorBytes(node), MARGIN * need(node).bytes()),
+                Math.max((double) ReusedFiles.limitBytes(node), MARGIN * (double) reservedBytes(node, steps)));
+        return asking(nodes, needed, null, steps, Kind.STARVED.reason());
+    }
+
     /** What the node needed, with its steps' own requests as they are. */
     static long leastBytes(NodeRecord node) {
         Reason kept = reasonToKeep(List.of(node));
@@ -102,9 +125,10 @@ public record MemoryAdvice(
         }
         Need most = Collections.max(nodes.stream().map(MemoryAdvice::need).toList(), Comparator.comparing(Need::share));
         if (most.share() > 1) {
-            boolean fitted = nodes.stream().allMatch(node -> peakBytes(node) <= requestBytes(node));
+            boolean fitted = nodes.stream().allMatch(node -> ReusedFiles.withPeakBytes(node) <= requestBytes(node));
             return fitted && most.ifKept() == Kind.KEEP_FOR_TASK && (most.share() > MOST_RAISE || mayFit(most.node()))
-                    ? Kind.DEPENDS_ON_PLACEMENT.of((double) roundUp(MARGIN * highest(nodes, MemoryAdvice::peakBytes)))
+                    ? Kind.DEPENDS_ON_PLACEMENT.of(
+                            (double) roundUp(MARGIN * highest(nodes, ReusedFiles::withPeakBytes)))
                     : null;
         }
         // Nodes get unequal memory for their unequal CPUs, but jobs that asked unequally need one request.
@@ -127,24 +151,24 @@ public record MemoryAdvice(
      * a node to itself.
      */
     private static Need need(NodeRecord node) {
-        long peakBytes = peakBytes(node);
-        Need need = new Need(
-                node, (double) ReusedFiles.withPeakBytes(node), Kind.PEAK.of((double) peakBytes), Kind.KEEP_FOR_PEAK);
+        Need need = wholeNeed(node);
         if (cpusCharged(node) == 0) {
             return need;
         }
         for (StepUse step : Steps.limited(node)) {
-            double stepBytes = Steps.neededBytes(node, step);
+            double stepBytes = withFilesBytes(node, step);
             double bytes = stepBytes * requestBytes(node) / Steps.limitBytes(step);
             boolean loose = Steps.mayHoldCache(node, step)
-                    && stepBytes
+                    && Steps.neededBytes(node, step)
                             > MARGIN * Objects.requireNonNullElse(step.memory().peakRssBytes(), 0L);
             if (bytes > need.bytes()) {
                 need = new Need(
                         node, bytes, Kind.FULLEST_STEP.reason(), loose ? Kind.STEP_PEAK_HAS_CACHE : Kind.KEEP_FOR_STEP);
             }
         }
-        double taskBytes = Steps.oneTaskBytes(node);
+        double taskBytes = Math.min(
+                (double) ReusedFiles.withPeakBytes(node),
+                Steps.oneTaskBytes(node) + (double) ReusedFiles.roomBytes(node));
         double bytes = taskBytes * CpuAdvice.tasks(node);
         if (bytes <= need.bytes()) {
             return need;
@@ -152,6 +176,25 @@ public record MemoryAdvice(
         return need.ifKept() == Kind.STEP_PEAK_HAS_CACHE
                 ? new Need(node, bytes, need.ifChanged(), need.ifKept())
                 : new Need(node, bytes, Kind.LARGEST_TASK.of(taskBytes), Kind.KEEP_FOR_TASK);
+    }
+
+    private static Need wholeNeed(NodeRecord node) {
+        double peakBytes = (double) peakBytes(node);
+        double bytes = (double) ReusedFiles.withPeakBytes(node);
+        List<StepUse> own = Steps.withOwnRequest(node);
+        if (node.memory().starved()
+                || node.steps().stream().anyMatch(step -> step.memory().starved() && !own.contains(step))) {
+            bytes = Math.max(bytes, STARVED_RAISE * (double) ReusedFiles.limitBytes(node) / MARGIN);
+        }
+        return ReusedFiles.bytes(node) == 0
+                ? new Need(node, bytes, Kind.PEAK.of(peakBytes), Kind.KEEP_FOR_PEAK)
+                : new Need(node, bytes, Kind.PEAK_AND_FILES.of(peakBytes), Kind.KEEP_FOR_FILES);
+    }
+
+    /** Any step may be the one that reads the job's files again. */
+    private static double withFilesBytes(NodeRecord node, StepUse step) {
+        return Math.min(
+                (double) Steps.limitBytes(step), Steps.neededBytes(node, step) + (double) ReusedFiles.bytes(node));
     }
 
     /** Whether no single process is known to be larger than a task's share. */
@@ -165,7 +208,7 @@ public record MemoryAdvice(
         Map<Long, Long> changes = new TreeMap<>();
         for (NodeRecord node : nodes) {
             for (StepUse step : Steps.withOwnRequest(node)) {
-                long bytes = roundUp(Math.max((double) MemoryFloor.bytes(), MARGIN * Steps.neededBytes(node, step)));
+                long bytes = roundUp(Math.max((double) MemoryFloor.bytes(), MARGIN * withFilesBytes(node, step)));
                 changes.merge(Steps.limitBytes(step), bytes, Math::max);
             }
         }

@@ -65,6 +65,11 @@ final class Phases {
         long restBytes = Math.max(
                 Math.max(highest(used, 0, from), highest(used, until, used.size())),
                 largestProcessOutside(node, timeline, from, until));
+        for (Timeline.Series series : timeline.commands()) {
+            // These are processes' peaks. One that lives on after its own cannot be split.
+            List<Long> peaks = series.rssBytes();
+            restBytes = Math.max(restBytes, Math.max(highest(peaks, 0, from), highest(peaks, until, peaks.size())));
+        }
 
         double singleRequestBytes = MemoryAdvice.MARGIN * peakBytes;
         if (MemoryAdvice.requestBytes(node) >= peakBytes) {

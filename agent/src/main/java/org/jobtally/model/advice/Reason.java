@@ -30,6 +30,9 @@ public record Reason(Kind kind, double figure, String subject) {
         PEAK,
         /** Bytes. */
         HIGHEST_PEAK,
+        /** The bytes of the peak. */
+        PEAK_AND_FILES,
+        STARVED,
         FULLEST_STEP,
         /** Bytes. */
         LARGEST_TASK,
@@ -45,6 +48,7 @@ public record Reason(Kind kind, double figure, String subject) {
         KEEP_FOR_STEP,
         /** The share that may be needed. */
         KEEP_FOR_TASK,
+        KEEP_FOR_FILES,
         KEEP_FOR_STEP_REQUESTS,
         KEEP_FLOOR,
         STEP_PEAK_HAS_CACHE,
@@ -71,6 +75,12 @@ public record Reason(Kind kind, double figure, String subject) {
         KEEP_TIME,
         OUT_OF_TIME,
 
+        /** Bytes, as for the next two. */
+        REUSED_FILES,
+        REUSED_FAR_ABOVE_REQUEST,
+        GROWTH,
+        /** Seconds from now. */
+        REACHES_LIMIT,
         SELF_SIZING_RUNTIME,
         SHARED_MEMORY_NOT_MEASURED,
         MEMORY_PER_GPU,

@@ -1,7 +1,13 @@
 package org.jobtally.model.advice;
 
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
+import org.jobtally.model.Figure;
+import org.jobtally.model.MemoryUse;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.model.advice.Reason.Kind;
 import org.jobtally.support.Sizes;
 
 /** The room that a job needs beside its peak, for the file data that it comes back to. */
@@ -14,9 +20,13 @@ public final class ReusedFiles {
     private ReusedFiles() {}
 
     /** 0 where it is unknown or too little to mention. */
-    public static long bytes(NodeRecord node) {
-        long bytes = Objects.requireNonNullElse(node.memory().reusedFileBytes(), 0L);
+    public static long bytes(MemoryUse memory) {
+        long bytes = Objects.requireNonNullElse(memory.reusedFileBytes(), 0L);
         return bytes < NOTABLE_BYTES ? 0 : bytes;
+    }
+
+    public static long bytes(NodeRecord node) {
+        return bytes(node.memory());
     }
 
     static boolean isFarAboveRequest(NodeRecord node) {
@@ -24,9 +34,49 @@ public final class ReusedFiles {
         return requestBytes > 0 && bytes(node) > 2 * requestBytes + FAR_BYTES;
     }
 
+    /** Whether a limit, the job's or a step's, made it read its files from storage again and again. */
+    public static boolean isStarved(NodeRecord node) {
+        return node.memory().starved()
+                || node.steps().stream().anyMatch(step -> step.memory().starved());
+    }
+
+    /** What advice adds to a peak. */
+    static long roomBytes(NodeRecord node) {
+        return isFarAboveRequest(node) ? 0 : bytes(node);
+    }
+
+    /** The limit that the job ran under, or its request if that is less. 0 if neither is known. */
+    static long limitBytes(NodeRecord node) {
+        long requestBytes = MemoryAdvice.requestBytes(node);
+        long limitBytes = Objects.requireNonNullElse(node.usage().get(Figure.LIMIT_BYTES), requestBytes);
+        return requestBytes == 0 ? limitBytes : Math.min(requestBytes, limitBytes);
+    }
+
+    static void addNotes(List<NodeRecord> nodes, List<Reason> notes) {
+        NodeRecord most = Collections.max(nodes, Comparator.comparingLong(node -> bytes(node.memory())));
+        if (isFarAboveRequest(most)) {
+            notes.add(Kind.REUSED_FAR_ABOVE_REQUEST.of((double) bytes(most)));
+        } else if (bytes(most) > 0) {
+            notes.add(Kind.REUSED_FILES.of((double) bytes(most)));
+        }
+    }
+
     /** The peak with that room. Where the files are far above the request, all of the request is of use to them. */
     static long withPeakBytes(NodeRecord node) {
         long peakBytes = MemoryAdvice.peakBytes(node);
-        return isFarAboveRequest(node) ? Math.max(peakBytes, MemoryAdvice.requestBytes(node)) : peakBytes + bytes(node);
+        if (isFarAboveRequest(node)) {
+            return Math.max(peakBytes, MemoryAdvice.requestBytes(node));
+        }
+        long bytes = peakBytes + bytes(node);
+        return fittedAtEase(node) ? Math.min(bytes, Math.max(peakBytes, limitBytes(node))) : bytes;
+    }
+
+    /** The files were in its own cache, under a limit that was near its request, and none had to be read again. */
+    private static boolean fittedAtEase(NodeRecord node) {
+        Long limitBytes = node.usage().get(Figure.LIMIT_BYTES);
+        return limitBytes != null
+                && limitBytes < 2 * limitBytes(node)
+                && Objects.equals(node.usage().get(Figure.STARVED), false)
+                && bytes(node) <= Objects.requireNonNullElse(node.memory().cacheBytes(), 0L);
     }
 }

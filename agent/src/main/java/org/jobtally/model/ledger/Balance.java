@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The waste arithmetic. Each bucket's time is of three kinds: some command works, only launchers run, or nothing does.
- * In each kind the memory used is the larger of the live processes' peaks and the cgroup's need, capped at the job's
- * peak, and the rest of the request is waste. Time for which the job was suspended is charged to nobody.
+ * The memory used is what the cgroup's readings say, or else the sum of the live processes' peaks, capped at the job's
+ * peak. The rest of the request is waste. Time for which the job was suspended is charged to nobody.
  */
 public final class Balance {
     private static final int TIMELINE_COMMANDS = 12;
@@ -136,9 +136,23 @@ public final class Balance {
         double need = ledger.needByteNanos.get(bucket) / length;
         double launcherBytes = anyNanos > 0 ? launchers.rssSum / anyNanos : 0;
         double workerBytes = workNanos > 0 ? workers.rssSum / workNanos : 0;
-        double usedAtWork = Math.min(peakBytes, Math.max(need, workerBytes + launcherBytes));
-        double usedAtLaunch = Math.min(peakBytes, Math.max(need, launcherBytes));
-        double usedIdle = Math.min(peakBytes, need);
+        double atWork = Math.max(need, workerBytes + launcherBytes);
+        double atLaunch = Math.max(need, launcherBytes);
+        double idle = need;
+        Long cgroupPeakBytes = ledger.cgroupPeakBytes;
+        if (cgroupPeakBytes != null && need > 0) {
+            // The need is the bucket's mean. As far as their peaks allow, it was held while the workers ran.
+            double restNanos = length - workNanos;
+            double ofWorkers = need + (need - Math.min(need, launcherBytes)) * restNanos / Math.max(1, workNanos);
+            atWork = Math.min(atWork, ofWorkers);
+            idle = restNanos >= 1 ? Math.max(0, need - (atWork - need) * workNanos / restNanos) : need;
+            atLaunch = idle;
+            // A process that is larger than its cgroup ever was has mapped what another job cached.
+            atWork += Math.max(0, Math.min(peakBytes, workerBytes) - (double) cgroupPeakBytes);
+        }
+        double usedAtWork = Math.min(peakBytes, atWork);
+        double usedAtLaunch = Math.min(peakBytes, atLaunch);
+        double usedIdle = Math.min(peakBytes, idle);
 
         usedByteNanos[bucket] = usedAtWork * workNanos + usedAtLaunch * launchNanos + usedIdle * idleNanos;
         workers.charge(workNanos, unsuspended * Math.max(0, requestedBytes - usedAtWork));

@@ -27,6 +27,9 @@ public final class Ledger {
     /** Above the ended steps that keep their names and those that can run at once. */
     private static final int MAX_STEPS = 8192;
 
+    /** A first reading that comes this soon stands for the time before it. */
+    private static final long PROMPT_READING_NANOS = 2_000_000_000;
+
     private static final long FIRST_BUCKET_NANOS = 1_000_000;
 
     /** The stored form, part of a checkpoint. */
@@ -56,6 +59,9 @@ public final class Ledger {
     final CpuLoad cpu;
     final Suspensions suspensions = new Suspensions();
 
+    @Nullable
+    Long cgroupPeakBytes;
+
     private final Launchers launchers;
     private final NamedSums steps = new NamedSums(MAX_STEPS);
     private final TaskPeaks tasks = new TaskPeaks(MAX_STEPS);
@@ -66,6 +72,7 @@ public final class Ledger {
     private long bucketNanos = FIRST_BUCKET_NANOS;
     private long endNanos;
     private long lastNeedNanos;
+    private long previousNeedNanos;
     private long lastNeedBytes;
 
     public Ledger(Set<String> launchers) {
@@ -108,6 +115,10 @@ public final class Ledger {
             work.add(from, to, bucketNanos);
         }
         addThread(process.startOffsetNanos, to, process.cpuNanos() - threadCpuNanos);
+        // A record can come after the next reading.
+        if (lastNeedBytes > 0 && (from > lastNeedNanos || (from > previousNeedNanos && to < lastNeedNanos))) {
+            needByteNanos.add(from, to, bucketNanos, (double) process.ownRssBytes());
+        }
         if (concurrent != null) {
             concurrent.add(from, to, process.peakRssBytes - process.inheritedRssBytes, bucketNanos);
         } else if (process.exited) {
@@ -127,13 +138,26 @@ public final class Ledger {
         }
     }
 
-    /** A reading of the memory needed. Between two readings the higher one counts, so that waste errs low. */
+    /** A reading of the memory needed. It holds until the next, which comes soon after any change. */
     public void readNeed(long nanos, long bytes) {
+        // Zero stands for no reading: before a job that was found running, and while the agent was away.
+        boolean isPrompt = lastNeedBytes == 0 && nanos - lastNeedNanos <= PROMPT_READING_NANOS;
+        lastNeedBytes = isPrompt ? Math.max(1, bytes) : lastNeedBytes;
+        holdNeedUntil(nanos);
+        lastNeedBytes = Math.max(1, bytes);
+    }
+
+    private void holdNeedUntil(long nanos) {
         extendTo(nanos);
-        needByteNanos.add(lastNeedNanos, nanos, bucketNanos, (double) Math.max(lastNeedBytes, bytes));
+        needByteNanos.add(lastNeedNanos, nanos, bucketNanos, (double) lastNeedBytes);
+        previousNeedNanos = lastNeedNanos;
         lastNeedNanos = Math.max(lastNeedNanos, nanos);
-        lastNeedBytes = bytes;
         unread.findSmallest(lastNeedNanos);
+    }
+
+    /** Takes the memory in use from the readings, where there are any. Null, without a cgroup's peak, does not. */
+    public void useReadings(@Nullable Long peakBytes) {
+        cgroupPeakBytes = peakBytes;
     }
 
     public void readCpu(long nanos, long cpuNanos) {
@@ -213,7 +237,7 @@ public final class Ledger {
 
     /** Draws the balance at a moment, or at the latest that it holds if that is later. Waste needs both sizes. */
     public Balance balance(long nanos, @Nullable Long requestedBytes, @Nullable Long peakBytes) {
-        readNeed(Math.max(nanos, endNanos), lastNeedBytes);
+        holdNeedUntil(Math.max(nanos, endNanos));
         suspensions.set(endNanos, suspensions.isOpen(), bucketNanos);
         return new Balance(this, new Buckets(bucketNanos, endNanos), requestedBytes, peakBytes);
     }

@@ -23,4 +23,9 @@ record Interval(@Nullable Long ceilingBytes, Cache cache) {
     static Interval unwatchedFor(long nanos) {
         return new Interval(null, nanos <= MAX_UNWATCHED_NANOS ? Cache.MAYBE_RECLAIMED : Cache.MAYBE_REPLACED);
     }
+
+    /** With the highest usage that the kernel saw in it, if that is known. */
+    Interval upTo(@Nullable Long highestBytes) {
+        return highestBytes == null ? this : new Interval(highestBytes, cache);
+    }
 }

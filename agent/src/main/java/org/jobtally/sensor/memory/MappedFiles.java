@@ -4,6 +4,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.kernel.cgroup.NodeMemory;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.support.Log;
@@ -41,7 +42,7 @@ final class MappedFiles {
             return atLeast;
         }
         boolean stale = System.nanoTime() - askedNanos >= REFRESH_NANOS;
-        if (!asking && (stale || mappedBytes > mappedThenBytes + PeakBound.LAG_BYTES)) {
+        if (!asking && (stale || mappedBytes > mappedThenBytes + NodeMemory.LEAST_LAG_BYTES)) {
             asking = true;
             askedNanos = System.nanoTime();
             mappedThenBytes = mappedBytes;

@@ -20,9 +20,11 @@ final class MemoryReader {
     private final Cgroup cgroup;
     private final NodeMemory node;
     private final MappedFiles mappedFiles;
+    private final LazyPages lazyPages;
     private @Nullable Long swapPeakBytes;
 
-    MemoryReader(Cgroup cgroup, NodeMemory node, MappedFiles mappedFiles) {
+    MemoryReader(Cgroup cgroup, NodeMemory node, MappedFiles mappedFiles, LazyPages lazyPages) {
+        this.lazyPages = lazyPages;
         this.cgroup = cgroup;
         this.node = node;
         this.mappedFiles = mappedFiles;
@@ -45,9 +47,16 @@ final class MemoryReader {
         }
         long shared = stat.sum(cgroup.isV2() ? "shmem" : "total_shmem");
         long cache = Math.max(0, files - shared);
-        long droppableFiles = droppableFiles(stat, shared, cache);
+        long mapped = mappedFiles.bytes(stat.sum(cgroup.isV2() ? "file_mapped" : "total_mapped_file"), shared, cache);
+        long active = stat.sum(key("active_file"));
+        // Locked pages and ramfs are cache too, but on no list that reclaim takes from.
+        long reclaimable = active + stat.sum(key("inactive_file"));
+        long droppableFiles = Math.max(0, Math.min(reclaimable, cache - mapped));
+        // MADV_FREE moves anonymous pages to the lists of files.
+        long offOwnLists = anonymous + shared - stat.sum(key("active_anon"), key("inactive_anon"), key("unevictable"));
+        long lazy = lazyPages.bytes(Math.min(offOwnLists, reclaimable - cache), anonymous);
         // Directory entries, inodes and buffer heads go with the cache. v1 does not tell them from other kernel memory.
-        long droppable = droppableFiles + stat.sum("slab_reclaimable");
+        long droppable = droppableFiles + lazy + stat.sum("slab_reclaimable");
         Long swapped =
                 cgroup.isV2() ? cgroup.file("memory", "memory.swap.current").number() : stat.number("total_swap");
         long swap = Objects.requireNonNullElse(swapped, 0L);
@@ -56,21 +65,20 @@ final class MemoryReader {
                         swapped, cgroup.file("memory", "memory.swap.peak").number())
                 : swapped;
         // Usage holds every kind of kernel memory, named or not, but it is read at another instant than the cache.
-        long need = Math.max(anonymous + files - droppableFiles, Math.min(usageBefore, usage) - droppable) + swap;
+        long need =
+                Math.max(anonymous - lazy + files - droppableFiles, Math.min(usageBefore, usage) - droppable) + swap;
         Long limit = stat.number("hierarchical_memory_limit");
         return new MemoryReading(
                 highWater,
                 usage,
                 need,
-                anonymous + shared,
+                anonymous - lazy + shared,
                 droppable,
-                cache,
                 shared,
                 swap,
-                // v1 does not count a cgroup's huge pages as they come and go, so any on the node may be this job's.
-                cgroup.isV2() ? gainedOnV2(stat, systemNanos) : bytes(stat.number("total_pgpgin"), hugeOnNode),
-                bytes(stat.number("total_pgpgout"), hugeOnNode - stat.sum("total_rss_huge")),
-                bytes(stat.number("pgsteal"), 0),
+                lazy,
+                new MemoryReading.Cache(cache, mapped, node.multiGenerational() ? 0 : Math.min(active, droppableFiles)),
+                flows(stat, systemNanos, hugeOnNode),
                 limit != null && highWater != null && highWater > limit * NEAR_LIMIT);
     }
 
@@ -83,20 +91,26 @@ final class MemoryReader {
         return swapPeakBytes;
     }
 
-    private long droppableFiles(KernelFile stat, long shared, long cache) {
-        long mapped = stat.sum(cgroup.isV2() ? "file_mapped" : "total_mapped_file");
-        // Locked pages and ramfs are cache too, but on no list that reclaim takes from.
-        long reclaimable = cgroup.isV2()
-                ? stat.sum("active_file", "inactive_file")
-                : stat.sum("total_active_file", "total_inactive_file");
-        return Math.max(0, Math.min(reclaimable, cache - mappedFiles.bytes(mapped, shared, cache)));
+    /** v1 does not count a cgroup's huge pages as they come and go, so any on the node may be this job's. */
+    private MemoryReading.Flows flows(KernelFile stat, @Nullable Long systemNanos, long hugeOnNode) {
+        long huge = hugeOnNode + stat.sum("thp_fault_alloc", "thp_collapse_alloc") * node.hugePageBytes();
+        Long faults = stat.number(key("pgfault"));
+        Long gained = systemNanos == null
+                ? bytes(stat.number("total_pgpgin"), huge)
+                : bytes(faults, huge + systemNanos * BYTES_PER_SYSTEM_NANO);
+        // Linux 5.9 gave it the longer name.
+        Long refaults = Known.larger(stat.number(key("workingset_refault_file")), stat.number("workingset_refault"));
+        return new MemoryReading.Flows(
+                gained,
+                bytes(faults, huge),
+                bytes(stat.number("total_pgpgout"), huge - stat.sum("total_rss_huge")),
+                bytes(stat.number("pgsteal"), 0),
+                refaults == null ? null : Long.valueOf(refaults * node.basePageBytes()));
     }
 
-    private @Nullable Long gainedOnV2(KernelFile stat, @Nullable Long systemNanos) {
-        long hugeBytes = stat.sum("thp_fault_alloc", "thp_collapse_alloc") * node.hugePageBytes();
-        return systemNanos == null
-                ? null
-                : bytes(stat.number("pgfault"), hugeBytes + systemNanos * BYTES_PER_SYSTEM_NANO);
+    /** On v1, the figure that includes the cgroups beneath. */
+    private String key(String name) {
+        return cgroup.isV2() ? name : "total_" + name;
     }
 
     /** A huge page counts as one event, so its bytes come on top. */

@@ -8,11 +8,8 @@ import org.jspecify.annotations.Nullable;
  * @param highWaterBytes the most usage ever, cache included; null on v2 before Linux 5.19
  * @param needBytes all that cannot be dropped, and what is swapped out
  * @param heldBytes anonymous and shared memory alone
- * @param droppableBytes cache that no process has mapped
- * @param cacheBytes page cache, mapped or not, without shared memory
- * @param gainedBytes a running total that rises by at least as much as the need does
- * @param freedBytes a running total that rises by at least as much as the need falls
- * @param evictedBytes a running total of cache that reclaim took; null on v1, which keeps none
+ * @param droppableBytes cache that no process has mapped, and {@code lazyBytes}
+ * @param lazyBytes given back with {@code MADV_FREE}, which the kernel takes only when it is short
  * @param nearLimit whether usage has come close to the hard limit, where reclaim begins
  */
 record MemoryReading(
@@ -21,13 +18,35 @@ record MemoryReading(
         long needBytes,
         long heldBytes,
         long droppableBytes,
-        long cacheBytes,
         long sharedBytes,
         long swapBytes,
-        @Nullable Long gainedBytes,
-        @Nullable Long freedBytes,
-        @Nullable Long evictedBytes,
+        long lazyBytes,
+        Cache cache,
+        Flows flows,
         boolean nearLimit) {
+
+    /**
+     * Page cache, without shared memory.
+     *
+     * @param reusedBytes not mapped, and used twice; 0 where the kernel does not tell
+     */
+    record Cache(long bytes, long mappedBytes, long reusedBytes) {}
+
+    /**
+     * Running totals.
+     *
+     * @param gainedBytes rises by at least as much as the need does
+     * @param faultedBytes the same, but for files written to shared memory
+     * @param freedBytes rises by at least as much as the need falls
+     * @param evictedBytes cache that reclaim took; null on v1, which keeps no count
+     * @param refaultedBytes cache that came back after reclaim had taken it, from this cgroup or another
+     */
+    record Flows(
+            @Nullable Long gainedBytes,
+            @Nullable Long faultedBytes,
+            @Nullable Long freedBytes,
+            @Nullable Long evictedBytes,
+            @Nullable Long refaultedBytes) {}
 
     /** Null if either is unknown, or the total fell, as it does on old kernels when a child cgroup is freed. */
     static @Nullable Long rise(@Nullable Long before, @Nullable Long after) {

@@ -1,5 +1,6 @@
 package org.jobtally.sensor.memory;
 
+import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -8,8 +9,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import org.jobtally.kernel.cgroup.IntervalPeak;
+import org.jobtally.kernel.cgroup.NodeMemory;
+import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.model.Figure;
 import org.jobtally.model.Known;
+import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.Usage;
 import org.jobtally.sensor.Sensor;
 import org.jobtally.sensor.SensorTarget;
@@ -26,6 +31,11 @@ final class MemorySensor implements Sensor {
     /** About a second, for a scheduler that makes the directories one by one. Then only samples look again. */
     private static final int MAX_FAILED_READINGS = 12;
 
+    /** With less cache than this, the high-water mark of the cgroup's whole life is a tight bound. */
+    private static final long NOTABLE_CACHE_BYTES = 16 << 20;
+    /** The writes of a process that lived longer were seen by a reading. */
+    private static final long SHORT_LIFE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
     private final MemorySensors node;
     private final SensorTarget target;
     /** The sensor of the whole job, if this is a step's. */
@@ -36,7 +46,12 @@ final class MemorySensor implements Sensor {
     private final MemoryReader reader;
     private final PeakBound bound;
     private final Trigger.Setter setter;
+    private final Starvation starvation;
+    /** The whole job's, also for a step. */
+    private final FileReuse files;
 
+    private @Nullable IntervalPeak intervalPeak;
+    private boolean triedIntervalPeak;
     private @Nullable Future<?> timer;
     private @Nullable Trigger trigger;
     private @Nullable MemoryReading last;
@@ -53,11 +68,15 @@ final class MemorySensor implements Sensor {
         this.target = target;
         this.job = job;
         budget = job == null ? node.jobBudget : node.stepBudget;
-        MappedFiles mapped = new MappedFiles(
+        JobReader processes = target.job.newReader();
+        Runnable grew = () -> node.loop.executor().execute(guarded(this::readAndPlan));
+        reader = new MemoryReader(
                 target.cgroup,
-                target.job.newReader(),
-                () -> node.loop.executor().execute(guarded(this::readAndPlan)));
-        reader = new MemoryReader(target.cgroup, node.memory, mapped);
+                node.memory,
+                new MappedFiles(target.cgroup, processes, grew),
+                new LazyPages(target.cgroup, processes, grew));
+        starvation = new Starvation(target.cgroup);
+        files = job == null ? new FileReuse(target, node.memory) : job.files;
         // A step's own limit can be a small part of the request, so only its need sets how tight its bound must be.
         bound = job == null
                 ? new PeakBound(target.fresh, target.job::requestBytes)
@@ -78,7 +97,33 @@ final class MemorySensor implements Sensor {
         if (job != null && exceeds(job)) {
             job.guarded(job::readAndPlan).run();
         }
-        return failedReadings == 0 && !closed;
+        boolean found = failedReadings == 0 && !closed;
+        if (found && !idle) {
+            sample();
+        }
+        return found;
+    }
+
+    /** What changes too slowly, or costs too much, to be part of every reading. */
+    private void sample() {
+        starvation.sample();
+        if (node.memory.statLagBytes(Integer.MAX_VALUE) > NodeMemory.LEAST_LAG_BYTES) {
+            BitSet cpus = target.cgroup.cpuset();
+            bound.allowLag(node.memory.statLagBytes(cpus == null ? Integer.MAX_VALUE : cpus.cardinality()));
+        }
+        if (job == null) {
+            files.look(starvation.isRefaulting() || steps.stream().anyMatch(step -> step.starvation.isRefaulting()));
+        }
+    }
+
+    @Override
+    public void exited(ProcessFigures process) {
+        files.exited(process);
+        long unstoredBytes = process.writeCallBytes - process.writeBytes;
+        if (unstoredBytes >= NodeMemory.LEAST_LAG_BYTES && process.elapsedNanos < SHORT_LIFE_NANOS) {
+            bound.mayHaveShared(unstoredBytes);
+            steps.forEach(step -> step.bound.mayHaveShared(unstoredBytes));
+        }
     }
 
     @Override
@@ -86,7 +131,10 @@ final class MemorySensor implements Sensor {
         if (failure != null || (job != null && job.failure != null)) {
             return Usage.UNKNOWN;
         }
-        Usage own = bound.usage().with(Figure.SWAP_PEAK_BYTES, swapPeakBytes);
+        Usage own = bound.usage()
+                .with(starvation.usage(files))
+                .with(Figure.SWAP_PEAK_BYTES, swapPeakBytes)
+                .with(Figure.REUSED_FILE_BYTES, last == null || job != null ? null : Long.valueOf(files.bytes()));
         return job != null && exceeds(job) ? own.with(Figure.PEAK_BYTES, job.bound.peakBytes()) : own;
     }
 
@@ -106,6 +154,9 @@ final class MemorySensor implements Sensor {
         closed = true;
         stopTimer();
         dropTrigger();
+        if (intervalPeak != null) {
+            intervalPeak.close();
+        }
         List.copyOf(steps).forEach(MemorySensor::close);
         if (job != null) {
             job.steps.remove(this);
@@ -157,18 +208,28 @@ final class MemorySensor implements Sensor {
     }
 
     private @Nullable MemoryReading take() {
+        Long highestBytes = intervalPeak == null ? null : intervalPeak.takeBytes();
         MemoryReading now = reader.read();
         if (now == null || !target.stillExists("memory")) {
             failedReadings++;
             intervalNanos = Math.min(2 * intervalNanos, MAX_INTERVAL_NANOS);
             return null;
         }
+        boolean missedReading = failedReadings > 0;
         failedReadings = 0;
         swapPeakBytes = Known.larger(swapPeakBytes, reader.swapPeakBytes());
         long nanos = System.nanoTime();
-        double stretch =
-                bound.add(now, trigger == null ? Interval.unwatchedFor(nanos - lastNanos) : trigger.interval(now));
+        Interval interval = trigger == null ? Interval.unwatchedFor(nanos - lastNanos) : trigger.interval(now);
+        // A new high is exact as it is, and is still right if another program's reset has spoiled this one.
+        boolean sameHigh = last != null && Objects.equals(last.highWaterBytes(), now.highWaterBytes());
+        double stretch = bound.add(now, interval.upTo(sameHigh && !missedReading ? highestBytes : null));
+        starvation.add(now);
+        if (!triedIntervalPeak && now.droppableBytes() > NOTABLE_CACHE_BYTES) {
+            triedIntervalPeak = true;
+            intervalPeak = IntervalPeak.open(target.cgroup);
+        }
         if (job == null) {
+            files.add(now);
             target.job.memoryNeeded(now.needBytes());
             steps.forEach(step -> step.bound.limitTo(bound));
         } else if (bound.isNear(job.bound)) {

@@ -43,7 +43,8 @@ final class SystemTimeTriggers {
         return new Trigger.Setter() {
             @Override
             public boolean isQuiet(MemoryReading before, MemoryReading now, long roomBytes) {
-                Long gained = MemoryReading.rise(before.gainedBytes(), now.gainedBytes());
+                Long gained = MemoryReading.rise(
+                        before.flows().gainedBytes(), now.flows().gainedBytes());
                 return gained != null && gained < roomBytes / 4;
             }
 

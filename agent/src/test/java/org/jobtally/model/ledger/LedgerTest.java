@@ -109,6 +109,31 @@ class LedgerTest {
     }
 
     @Test
+    void aProcessIsChargedByTheReadingsAndOneThatTheyMissedByItsPeak() {
+        ledger.readNeed(0, 6 * GIB);
+        ledger.readNeed(SECOND, GIB);
+        add("spike", 4, 5, 2 * GIB);
+        ledger.readNeed(8 * SECOND, GIB);
+        add("late", 6, 7, 2 * GIB);
+        add("solver", 0, 10, 6 * GIB);
+        ledger.useReadings(6 * GIB);
+
+        assertThat(ledger.balance(10 * SECOND, 8 * GIB, 6 * GIB).wastedByteSeconds())
+                .isCloseTo((80.0 - 6 - 9 - 2 - 2) * GIB, withinPercentage(0.01));
+    }
+
+    @Test
+    void timeWithNoReadingAndFilesThatAnotherJobCachedCountByTheProcesses() {
+        ledger.readNeed(5 * SECOND, MIB);
+        add("unread", 0, 5, GIB);
+        add("mapper", 5, 10, 4 * GIB);
+        ledger.useReadings(MIB);
+
+        assertThat(ledger.balance(10 * SECOND, 8 * GIB, 4 * GIB).wastedByteSeconds())
+                .isCloseTo((80.0 - 5 - 20) * GIB, withinPercentage(0.5));
+    }
+
+    @Test
     void wasteIsUnknownWithoutARequest() {
         add("python", 0, 1, GIB);
         Balance balance = ledger.balance(SECOND, null, GIB);
@@ -206,6 +231,7 @@ class LedgerTest {
             ledger.readNeed((long) (to * SECOND), random.nextLong(GIB));
         }
         long endNanos = (long) (seconds * SECOND) + 1;
+        ledger.useReadings(random.nextBoolean() ? Long.valueOf(peak / 2) : null);
         Balance balance = ledger.balance(endNanos, requested, peak);
 
         double ofCommands = balance.commands().stream()
@@ -225,6 +251,7 @@ class LedgerTest {
                 .allMatch(used -> used >= 0 && used <= peak);
 
         Ledger restored = Ledger.restore(Json.read(Ledger.Saved.class, Json.toLine(ledger.save())), LAUNCHERS);
+        restored.useReadings(ledger.cgroupPeakBytes);
         assertThat(restored.balance(endNanos, requested, peak).wastedByteSeconds())
                 .isCloseTo(balance.wastedByteSeconds(), within(slack));
     }

@@ -1,11 +1,14 @@
 package org.jobtally.sensor.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.DoubleSummaryStatistics;
+import java.util.stream.IntStream;
 import org.jobtally.support.Sizes;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Needs;
@@ -16,6 +19,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Jobs for which other monitors give a wrong peak, through {@code jobtally run} on the real kernel. */
@@ -150,6 +154,98 @@ class FiguresIT {
         assertThat(advisedMebibytes(run)).isGreaterThanOrEqualTo(240);
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "true,  $W passes 5 0.1 <f",
+        "false, $W passes 5 0.1 <f",
+        "false, $W lookups 1000 <f",
+        "false, for i in 1 2 3; do cat f >/dev/null; done"
+    })
+    void aFileThatIsReadAgainIsPartOfTheNeed(boolean cold, String script) {
+        prepareFile(cold);
+
+        Run run = run(script).ok();
+
+        assertThat(mebibytes(run, "reused_file_bytes")).isBetween(295.0, 320.0);
+        assertThat(advisedMebibytes(run)).isBetween(360.0, 450.0);
+        assertThat(run.report().at("/advice/notes").toString()).contains("more than once");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, $W passes 1 0.3 <f", "false, $W passes 1 0.3 <f", "true, cat f | cksum"})
+    void aFileThatIsStreamedIsFree(boolean cold, String script) {
+        prepareFile(cold);
+
+        assertThat(advisedMebibytes(run(script).ok())).isEqualTo(256);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"$W passes 3 0.1 <f", "$W scans 3 <f"})
+    void aStarvedJobIsToldToAskForMore(String script) {
+        prepareFile(true);
+
+        Run run = run("200M", "limit 200M; " + script).ok();
+
+        assertThat(run.report().at("/memory/starved").asBoolean()).isTrue();
+        assertThat(advisedMebibytes(run)).isBetween(360.0, 450.0);
+    }
+
+    /** The second run finds the kernel's notes of what the first one's limit pushed out. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void onePassOverAMappedFileNeedsNoMoreThanTheLimitThatItRanUnder(boolean cold) {
+        prepareFile(cold);
+        for (int time = 0; time < 2; time++) {
+            Run run = run("100M", "limit 100M; $W map 0.5 <f").ok();
+
+            assertThat(run.report().at("/memory/starved").asBoolean()).isFalse();
+            assertThat(mebibytes(run, "peak_bytes")).isLessThanOrEqualTo(100);
+            assertThat(run.report().at("/advice/mem").isNull()).isTrue();
+        }
+    }
+
+    @Test
+    void pagesThatWereGivenBackAreNoNeedUntilTheyAreUsedAgain() {
+        Run freed = run("$W lazy 100 6 0").ok();
+
+        assertThat(freed.command("workload").get("peak_rss_bytes").asLong() / MIB)
+                .isGreaterThan(590);
+        assertThat(mebibytes(freed, "peak_bytes")).isBetween(100.0, 220.0);
+        assertThat(mebibytes(run("$W lazy 100 4 1").ok(), "peak_bytes")).isGreaterThanOrEqualTo(400);
+    }
+
+    @Test
+    void identicalRunsThatWriteFilesGetTheSameAdvice() {
+        String script =
+                "$W hold 230 600 & until_held $! 230; for f in a b a b; do write $f 100; done; rm a b; kill $!; wait";
+
+        DoubleSummaryStatistics advice = IntStream.range(0, 10)
+                .mapToDouble(time -> advisedMebibytes(run(script).ok()))
+                .summaryStatistics();
+
+        assertThat(advice.getMin()).isGreaterThanOrEqualTo(1.2 * 230);
+        assertThat(advice.getMax()).isLessThanOrEqualTo(1.2 * advice.getMin());
+    }
+
+    /** The truth is the workload's own integral, since a busy machine stretches its phases. */
+    @ParameterizedTest
+    @CsvSource({"early 400 20 5, 1", "grow 400 4 1, 1", "grow 400 1.5 3, 3"})
+    void unusedMemoryFollowsTheTrueShape(String workload, int teeth) {
+        Run run = run("512M", "exec $W " + workload).ok();
+
+        double requested = 512 * MIB * run.number("/elapsed_seconds");
+        double used = Double.parseDouble(run.result().out().strip()) * MIB;
+        assertThat(run.number("/memory/wasted_byte_seconds") / requested).isCloseTo(1 - used / requested, within(0.05));
+        StringBuilder shape = new StringBuilder();
+        run.report()
+                .at("/timeline/used_bytes")
+                .forEach(bytes -> shape.append("_-^".charAt((int) Math.min(2, bytes.asLong() / (140 * MIB)))));
+        assertThat(shape)
+                .matches(workload.startsWith("early") ? "[_-]*\\^+-*_{30,}" : "(_{8,}-{8,}\\^{8,}-*_*){" + teeth + "}");
+        assertThat(run.report().at("/advice/notes").toString().contains("grew steadily"))
+                .isEqualTo(workload.equals("grow 400 4 1"));
+    }
+
     @Test
     void processesAddUpOnlyWhenTheyRunTogether() {
         assertThat(mebibytes(run("for i in 1 2 3 4; do $W hold 100 0; done").ok(), "peak_bytes"))
@@ -167,6 +263,12 @@ class FiguresIT {
         assertThat(report.at("/oom_victim/command").asText()).isEqualTo("workload");
         assertThat(report.at("/memory/wasted_byte_seconds").asDouble()).isZero();
         assertThat(advisedMebibytes(run)).isGreaterThan(100);
+    }
+
+    /** A file of 300 MiB, which is either not cached, or cached outside the job. */
+    private void prepareFile(boolean cold) {
+        Shell.run("sh", "-c", shell("write f 300" + (cold ? "; sync f; dd if=f iflag=nocache count=0" : "")))
+                .ok();
     }
 
     private Run run(String script) {

@@ -14,14 +14,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class MemoryReaderTest {
-    private static final NodeMemory NODE = new NodeMemory(4096, 2 << 20);
+    private static final NodeMemory NODE = new NodeMemory(4096, 4096, 2 << 20, 2, false);
 
     @TempDir
     Path root;
 
     /** The figures here are too small for the processes to be asked about mapped files. */
     private static MemoryReader reader(Cgroup cgroup) {
-        return new MemoryReader(cgroup, NODE, new MappedFiles(cgroup, null, () -> {}));
+        return new MemoryReader(
+                cgroup, NODE, new MappedFiles(cgroup, null, () -> {}), new LazyPages(cgroup, null, () -> {}));
     }
 
     @ParameterizedTest(name = "{0}")
@@ -51,7 +52,7 @@ class MemoryReaderTest {
             MemoryReading reading = reader(cgroup).read();
             assertThat(reading.needBytes()).isEqualTo(need);
             assertThat(reading.heldBytes()).isEqualTo(100 + shared);
-            assertThat(reading.cacheBytes()).isEqualTo(900 - shared);
+            assertThat(reading.cache().bytes()).isEqualTo(900 - shared);
         }
     }
 
@@ -70,10 +71,41 @@ class MemoryReaderTest {
         FakeTree tree = new FakeTree(root).with("memory.usage_in_bytes", "0");
         MemoryReader reader = reader(tree.v1());
         tree.with("memory.stat", "total_cache 0\ntotal_rss 0\ntotal_rss_huge 8388608\ntotal_pgpgout 0");
-        long before = reader.read().freedBytes();
+        long before = reader.read().flows().freedBytes();
         tree.with("memory.stat", "total_cache 0\ntotal_rss 0\ntotal_rss_huge 0\ntotal_pgpgout 4");
 
-        assertThat(reader.read().freedBytes() - before).isGreaterThanOrEqualTo(8 << 20);
+        assertThat(reader.read().flows().freedBytes() - before).isGreaterThanOrEqualTo(8 << 20);
+    }
+
+    @Test
+    void activeCacheWasUsedTwiceUnlessItIsOnlyOfAYoungGeneration() throws IOException {
+        Cgroup cgroup = new FakeTree(root)
+                .with("memory.current", "900")
+                .with("memory.stat", "anon 0\nfile 900\nactive_file 600\ninactive_file 300")
+                .v2();
+        NodeMemory generations = new NodeMemory(4096, 4096, 2 << 20, 2, true);
+        MemoryReader underMglru = new MemoryReader(
+                cgroup, generations, new MappedFiles(cgroup, null, () -> {}), new LazyPages(cgroup, null, () -> {}));
+
+        assertThat(reader(cgroup).read().cache().reusedBytes()).isEqualTo(600);
+        assertThat(underMglru.read().cache().reusedBytes()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, 2, 4096, 4, 0", "256, 4, 4096, 65, 8", "256, 9999, 4096, 128, 512", "64, 64, 65536, 512, 512"})
+    void theCountersLagWithTheCpus(int cpus, int jobCpus, long pageBytes, long statMebibytes, long rssMebibytes) {
+        NodeMemory node = new NodeMemory(pageBytes, pageBytes, 2 << 20, cpus, false);
+
+        assertThat(node.statLagBytes(jobCpus) >> 20).isEqualTo(statMebibytes);
+        assertThat(node.rssLagBytes(jobCpus) >> 20).isEqualTo(rssMebibytes);
+    }
+
+    @Test
+    void theLimitOnV2IsTheLeastAboveTheCgroup() throws IOException {
+        new FakeTree(root.resolve("job")).with("memory.max", "900").with("memory.high", "800");
+        FakeTree task = new FakeTree(root.resolve("job/task")).with("memory.max", "max");
+
+        assertThat(task.v2().enforcedLimitBytes()).isEqualTo(800);
     }
 
     @Test

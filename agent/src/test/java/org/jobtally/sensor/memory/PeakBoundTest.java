@@ -3,6 +3,7 @@ package org.jobtally.sensor.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Random;
+import org.jobtally.kernel.cgroup.NodeMemory;
 import org.jobtally.model.Figure;
 import org.jobtally.model.Usage;
 import org.junit.jupiter.api.Test;
@@ -11,7 +12,7 @@ class PeakBoundTest {
     private static final long MIB = 1 << 20;
     private static final Interval PROMPT = Interval.unwatchedFor(0);
     private static final Interval LATE = Interval.unwatchedFor(Long.MAX_VALUE);
-    private static final long LAG = PeakBound.LAG_BYTES / MIB;
+    private static final long LAG = NodeMemory.LEAST_LAG_BYTES / MIB;
 
     /** A cgroup as the kernel would count it, in MiB. Under a limit, whatever grows pushes cache out. */
     private static final class Model {
@@ -24,6 +25,9 @@ class PeakBoundTest {
         long truePeak;
         long highWater;
         long gained;
+        long cached;
+        long shared;
+        long sharedGained;
         long freed;
         long evicted;
 
@@ -35,7 +39,16 @@ class PeakBoundTest {
             return cache(cache);
         }
 
+        /** Files in shared memory, which take no faults. */
+        Model share(long now) {
+            sharedGained += Math.max(0, now - shared);
+            need(need + now - shared);
+            shared = now;
+            return this;
+        }
+
         Model cache(long wanted) {
+            cached += Math.max(0, wanted - cache);
             long now = Math.min(wanted, limit - need);
             evicted += wanted - now;
             freed += Math.max(cache, wanted) - now;
@@ -52,12 +65,16 @@ class PeakBoundTest {
                             need * MIB,
                             need * MIB,
                             cache * MIB,
-                            cache * MIB,
+                            shared * MIB,
                             0,
                             0,
-                            gained * MIB,
-                            v1 ? freed * MIB : null,
-                            v1 ? null : evicted * MIB,
+                            new MemoryReading.Cache(cache * MIB, 0, 0),
+                            new MemoryReading.Flows(
+                                    (gained + cached) * MIB,
+                                    (gained - sharedGained) * MIB,
+                                    v1 ? freed * MIB : null,
+                                    v1 ? null : evicted * MIB,
+                                    null),
                             highWater == limit),
                     interval);
         }
@@ -121,6 +138,51 @@ class PeakBoundTest {
         assertThat(job.need(130).need(100).read().peak()).isEqualTo(130 + LAG);
     }
 
+    private static Model churning() {
+        Model job = new Model().read().need(100).read();
+        for (int file = 0; file < 10; file++) {
+            job.cache(400).read().cache(0).cache(200);
+            assertThat(job.read(PROMPT)).as("the pace of readings").isGreaterThan(2);
+        }
+        return job;
+    }
+
+    @Test
+    void cacheThatComesAndGoesNeitherLoosensThePeakNorQuickensTheReadings() {
+        assertThat(churning().peak()).isEqualTo(100 + LAG);
+        assertThat(churning().cache(0).need(300).need(100).cache(100).read().peak())
+                .isEqualTo(300 + LAG);
+    }
+
+    @Test
+    void sharedMemoryAmidThatCacheCountsByAReadingOrByItsWritersExit() {
+        assertThat(churning()
+                        .cache(0)
+                        .share(50)
+                        .read()
+                        .share(300)
+                        .share(0)
+                        .read()
+                        .peak())
+                .isGreaterThanOrEqualTo(400);
+
+        Model exitFirst = churning().cache(0).share(300).share(0);
+        exitFirst.bound.mayHaveShared(300 * MIB);
+        assertThat(exitFirst.read().peak()).isEqualTo(400 + LAG);
+
+        Model readingFirst = churning().cache(0).share(300).share(0).read();
+        readingFirst.bound.mayHaveShared(300 * MIB);
+        assertThat(readingFirst.peak()).isEqualTo(400 + LAG);
+    }
+
+    @Test
+    void thePeakAllowsForCountersThatLagFurther() {
+        Model job = churning();
+        job.bound.allowLag(128 * MIB);
+
+        assertThat(job.peak()).isEqualTo(100 + 128);
+    }
+
     @Test
     void aNewHighThatNoCounterSawStillCounts() {
         Model job = new Model().read().cache(500).read();
@@ -168,7 +230,20 @@ class PeakBoundTest {
         job.hasHighWater = false;
         job.read().need(300).need(5).cache(900).read();
         PeakBound late = new PeakBound(false, () -> 0);
-        late.add(new MemoryReading(null, 5, 5, 5, 0, 0, 0, 0, 0L, null, 0L, false), PROMPT);
+        late.add(
+                new MemoryReading(
+                        null,
+                        5,
+                        5,
+                        5,
+                        0,
+                        0,
+                        0,
+                        0,
+                        new MemoryReading.Cache(0, 0, 0),
+                        new MemoryReading.Flows(0L, 0L, null, 0L, null),
+                        false),
+                PROMPT);
 
         assertThat(job.peak()).isEqualTo(300 + LAG);
         assertThat(job.bound.usage().get(Figure.CGROUP_PEAK_BYTES)).isNull();

@@ -17,7 +17,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 class SystemTimeTriggersTest {
     private static final long ROOM_BYTES = 16 << 20;
-    private static final MemoryReading ANY = new MemoryReading(null, 0, 0, 0, 0, 0, 0, 0, 0L, null, 0L, false);
+    private static final MemoryReading ANY =
+            new MemoryReading(null, 0, 0, 0, 0, 0, 0, 0, null, new MemoryReading.Flows(0L, 0L, null, 0L, null), false);
 
     @Test
     void onlyTheJobThatSpentSystemTimeFires(@TempDir Path root) throws Exception {

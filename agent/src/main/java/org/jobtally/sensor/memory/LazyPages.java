@@ -1,0 +1,73 @@
+package org.jobtally.sensor.memory;
+
+import java.util.stream.IntStream;
+import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.kernel.proc.JobReader;
+import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.support.Log;
+
+/**
+ * What a job gave back with {@code MADV_FREE}. Its cgroup goes on counting such a page as given back after the job has
+ * written to it again. Only the page tables tell, so the processes are asked, off the loop.
+ */
+final class LazyPages {
+    /** Less than this, or than this part of the anonymous memory, counts as need and is not worth asking about. */
+    private static final long MATTERS_BYTES = 32 << 20;
+
+    private static final int MATTERS_PART = 8;
+    /** Asking locks a process's mappings, so it may take one part in so many of the time. */
+    private static final int PARTS_OF_TIME = 50;
+    /** What later processes gave back counts as need. */
+    private static final int MAX_PROCESSES = 64;
+
+    private final Cgroup cgroup;
+    private final JobReader reader;
+    private final Runnable grew;
+    private long takenBackBytes;
+    private long dueNanos = System.nanoTime();
+    private boolean asking;
+
+    /** @param grew runs on the loop when more is in use again than was known */
+    LazyPages(Cgroup cgroup, JobReader reader, Runnable grew) {
+        this.cgroup = cgroup;
+        this.reader = reader;
+        this.grew = grew;
+    }
+
+    /** How much of what the cgroup counts is still free. */
+    long bytes(long countedBytes, long anonymousBytes) {
+        if (countedBytes < Math.max(MATTERS_BYTES, anonymousBytes / MATTERS_PART)) {
+            return 0;
+        }
+        if (!asking && System.nanoTime() - dueNanos >= 0) {
+            asking = true;
+            Log.ifFails(
+                    "noting freed pages",
+                    reader.read(this::ask)
+                            .exceptionally(failure -> new Answer(0, JobReader.DEADLINE.toNanos()))
+                            .thenAccept(answer -> answered(Math.max(0, countedBytes - answer.freeBytes()), answer)));
+        }
+        return Math.max(0, countedBytes - takenBackBytes);
+    }
+
+    private record Answer(long freeBytes, long tookNanos) {}
+
+    private Answer ask() {
+        long startNanos = System.nanoTime();
+        long bytes = IntStream.of(cgroup.pids())
+                .limit(MAX_PROCESSES)
+                .mapToLong(ProcFiles.SYSTEM::lazyFreeBytes)
+                .sum();
+        return new Answer(bytes, System.nanoTime() - startNanos);
+    }
+
+    private void answered(long usedBytes, Answer answer) {
+        boolean more = usedBytes > takenBackBytes;
+        takenBackBytes = usedBytes;
+        dueNanos = System.nanoTime() + PARTS_OF_TIME * answer.tookNanos();
+        asking = false;
+        if (more) {
+            grew.run();
+        }
+    }
+}
