@@ -167,7 +167,8 @@ final class JobLifecycle {
     void controllerAnswered(@Nullable JobStatus answer) {
         status = answer != null ? answer : status;
         if (state == State.BETWEEN_STEPS) {
-            silence = answer == null ? silence.plus(poll) : Duration.ZERO;
+            // After a prolog the polls are rare, and one that fails must not stand for all that time.
+            silence = answer == null ? silence.plus(withinLongestPoll(poll)) : Duration.ZERO;
             if (answer == null ? silence.compareTo(LONGEST_SILENCE) < 0 : answer.isRunning(actions.attempt())) {
                 pollAgain();
                 return;
@@ -244,9 +245,12 @@ final class JobLifecycle {
 
     private void pollAgain() {
         if (poll.compareTo(LONGEST_POLL) < 0) {
-            Duration doubled = poll.multipliedBy(2);
-            poll = doubled.compareTo(LONGEST_POLL) < 0 ? doubled : LONGEST_POLL;
+            poll = withinLongestPoll(poll.multipliedBy(2));
         }
         actions.setTimer(poll);
+    }
+
+    private static Duration withinLongestPoll(Duration time) {
+        return time.compareTo(LONGEST_POLL) < 0 ? time : LONGEST_POLL;
     }
 }

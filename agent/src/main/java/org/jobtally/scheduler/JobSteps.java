@@ -17,6 +17,7 @@ import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.StepUse;
 import org.jobtally.scheduler.discovery.StepDirectories;
 import org.jobtally.sensor.JobSensors;
+import org.jobtally.support.Log;
 import org.jspecify.annotations.Nullable;
 
 /** A job's steps on this node, live and ended, and the reading of its counters when none of them runs. */
@@ -168,7 +169,11 @@ final class JobSteps {
         if (!step.hasSeenProcess() && !step.isExtern()) {
             tracked.incomplete(MISSED);
             job.lifecycle.stepMissed();
-            var unused = parts.after(EXITS_WAIT, () -> findProcessesOf(step, MAX_SEARCHES));
+            var unused = parts.after(
+                    EXITS_WAIT,
+                    () -> Log.ifFails(
+                            "finding a missed step",
+                            job.learnOwner().whenComplete((asked, failure) -> findProcessesOf(step, MAX_SEARCHES))));
         }
     }
 

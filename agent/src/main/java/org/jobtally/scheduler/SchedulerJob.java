@@ -124,6 +124,15 @@ final class SchedulerJob implements JobLifecycle.Actions {
         }
     }
 
+    /** Completes on the loop, once the owner is known or the controller has been asked. */
+    CompletableFuture<Void> learnOwner() {
+        if (facts().uid != null) {
+            return CompletableFuture.completedFuture(null);
+        }
+        askController();
+        return answer;
+    }
+
     boolean hasRunningStep() {
         return steps.anyRunning();
     }

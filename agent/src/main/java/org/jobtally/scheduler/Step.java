@@ -11,6 +11,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.kernel.cgroup.NodeMemory;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ProcessStatus;
 import org.jobtally.model.Figure;
@@ -54,6 +55,7 @@ final class Step {
     private final SensorSet sensors;
     private final ExitWatches exits;
     private final Set<Integer> tasks = new HashSet<>();
+    private final @Nullable Long nodeKillsAtStart = NodeMemory.oomKills();
     private Stage stage = Stage.EMPTY;
     private Instant start = Instant.now();
     private @Nullable Instant end;
@@ -182,7 +184,12 @@ final class Step {
         Usage usage = sensors.usage().with(Figure.REQUESTED_BYTES, requestedBytes);
         Long limitBytes = requestedBytes != null ? requestedBytes : job.facts().requestedBytes;
         boolean cancelled = steps.job.lifecycle.termination() == Termination.CERTAIN;
-        if (memoryKill != null && limitBytes != null && !cancelled && memoryKill.happenedUnder(limitBytes)) {
+        // Until the step's end, the kernel's own count can still be read.
+        if (memoryKill != null
+                && end != null
+                && limitBytes != null
+                && !cancelled
+                && memoryKill.happenedUnder(limitBytes)) {
             usage = usage.atLeast(Figure.OOM_KILLS, 1L);
         }
         return new StepUse(name, start, end, usage, stage == Stage.FINAL);
@@ -196,7 +203,15 @@ final class Step {
         exits.close();
         sensors.close();
         known = new int[0];
+        if (memoryKill != null && nodeHadNoKill()) {
+            memoryKill = null;
+        }
         end = end != null ? end : Instant.now();
+    }
+
+    /** A step whose tasks were never seen may have had its kill before it was found. */
+    private boolean nodeHadNoKill() {
+        return !tasks.isEmpty() && nodeKillsAtStart != null && nodeKillsAtStart.equals(NodeMemory.oomKills());
     }
 
     private void advanceTo(Stage next) {
@@ -369,7 +384,7 @@ final class Step {
         if (read() && stage != Stage.FINAL && stage != Stage.EMPTY) {
             stage = Stage.FINAL;
             end = Instant.now();
-            if (processes.stillCountKills(mostTaskDirectories)) {
+            if (processes.stillCountKills(mostTaskDirectories) || nodeHadNoKill()) {
                 memoryKill = null;
             }
         }

@@ -129,6 +129,16 @@ class JobLifecycleTest implements JobLifecycle.Actions {
     }
 
     @Test
+    void withThePrologOneUnansweredQuestionEndsNoPause() {
+        controller = () -> questions == 1 ? null : status("RUNNING");
+        job.prolog();
+        runStep("0");
+        pass(3600);
+
+        assertThat(job.continuesWith("1")).isTrue();
+    }
+
+    @Test
     void aRequeueOrAReusedIdIsToldByItsSteps() {
         runStep("0");
 

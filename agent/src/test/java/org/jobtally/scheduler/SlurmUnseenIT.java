@@ -124,6 +124,31 @@ class SlurmUnseenIT {
     }
 
     @Test
+    void aProcessThatTheScriptKillsIsNoMemoryKill() throws Exception {
+        Path gate = lab.gate("killed");
+        // The workers share 60 MiB, so their sizes add up to more than the limit.
+        String script = "sleep 600 & helper=$!; (sleep 1; kill -9 $helper) & %s share 60 6 2; wait; cat %s";
+        String id = lab.submit(script.formatted(workload, gate), "-wn1", "--mem=300M");
+        Shell.await(
+                "the workers' exits",
+                () -> agent.records(id).stream()
+                        .anyMatch(job -> processes(job).containsKey("cat")
+                                && job.commands().stream()
+                                                .filter(use -> use.running() > 0)
+                                                .count()
+                                        == 2));
+        boolean whileRunning = agent.records(id).get(0).hadMemoryKill();
+        agent.whileStopped(() -> {
+            lab.open(gate);
+            lab.awaitEnd(id);
+            return id;
+        });
+
+        assertThat(agent.ended(id).outcome()).isEqualTo(Outcome.COMPLETED);
+        assertThat(whileRunning).isFalse();
+    }
+
+    @Test
     void aCancelThatTheScriptTrapsIsCancelled() throws Exception {
         String id = lab.submit("trap 'exit 0' TERM; sleep 600 & wait", "-wn1");
         agent.awaitCommand(id, "sleep");
@@ -165,6 +190,19 @@ class SlurmUnseenIT {
                 .containsExactly(61_001L, Outcome.FAILED, 5);
         assertThat(job.memory().requestedBytes()).isEqualTo(300 * MIB);
         assertThat(job.incompleteReasons()).isNotEmpty();
+    }
+
+    @Test
+    void unseenJobsOfTwoUsersEachGetTheirOwnProcesses() throws Exception {
+        List<String> ids = agent.whileStopped(() -> {
+            String first = lab.run("/bin/true; exit 0", "-wn1");
+            String second = lab.submitAs(SlurmLab.OTHER_USER, "/bin/false; exit 0", "-wn1");
+            lab.awaitEnd(second);
+            return List.of(first, second);
+        });
+
+        assertThat(processes(agent.ended(ids.get(0)))).containsOnlyKeys("bash", "true");
+        assertThat(processes(agent.ended(ids.get(1)))).containsOnlyKeys("bash", "false");
     }
 
     @Test
