@@ -9,6 +9,7 @@ import org.jobtally.collect.placement.UnclaimedStep;
 import org.jobtally.kernel.events.KernelEvents;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.netlink.TaskstatsRecord;
+import org.jobtally.sensor.gpu.GpuMonitor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,10 @@ public final class Collector implements KernelEvents {
     final CollectorSettings settings;
     final Attributor attributor;
     final CpuTopology topology;
+
+    /** From the first GPU job on. */
+    @Nullable
+    GpuMonitor gpuMonitor;
 
     private final List<TrackedJob> jobs = new ArrayList<>();
     private final JobReader sweepReader;

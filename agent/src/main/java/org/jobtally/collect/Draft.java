@@ -26,6 +26,7 @@ import org.jobtally.model.Usage;
 import org.jobtally.model.advice.ReusedFiles;
 import org.jobtally.model.ledger.Balance;
 import org.jobtally.model.ledger.Ledger;
+import org.jobtally.sensor.gpu.GpuFigures;
 import org.jobtally.support.CpuList;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,9 @@ final class Draft {
 
     /** What the sensors read. Its CPU time is the cgroup's. Any figure that is not worked out here passes as it is. */
     Usage sensed = Usage.UNKNOWN;
+
+    @Nullable
+    GpuFigures gpus;
 
     List<StepUse> steps = List.of();
     /** The job's record from before the agent restarted. */
@@ -149,7 +153,7 @@ final class Draft {
                 withTimeline ? balance.timeline() : null,
                 null,
                 ledger.exits());
-        return new NodeRecord(
+        NodeRecord record = new NodeRecord(
                 NodeRecord.FORMAT,
                 identity(),
                 node,
@@ -159,6 +163,7 @@ final class Draft {
                 gaps,
                 usage,
                 breakdown);
+        return gpus == null ? record : gpus.addTo(record);
     }
 
     private JobIdentity identity() {

@@ -1,7 +1,9 @@
 package org.jobtally.collect;
 
 import java.util.BitSet;
+import java.util.function.Supplier;
 import org.jobtally.model.Fact;
+import org.jobtally.model.GpuNumbering;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.NodeRecord;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,11 @@ public final class JobFacts {
 
     public @Nullable Long requestedBytes;
     public @Nullable Integer exitCode;
+
+    /** The GPUs that the job's own environment names. */
+    public @Nullable String claimedGpus;
+    /** How the scheduler counts GPUs, which can hang; null if as the driver does. */
+    public @Nullable Supplier<GpuNumbering> gpuNumbering;
 
     private JobDetails details;
 

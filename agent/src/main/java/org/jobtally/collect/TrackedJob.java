@@ -14,6 +14,7 @@ import org.jobtally.collect.placement.JobProcesses;
 import org.jobtally.collect.placement.ProcessRef;
 import org.jobtally.collect.placement.TrackedProcess;
 import org.jobtally.kernel.proc.ProcessSample;
+import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
@@ -23,6 +24,7 @@ import org.jobtally.model.StepUse;
 import org.jobtally.model.ledger.Ledger;
 import org.jobtally.sensor.JobSensors;
 import org.jobtally.sensor.Sensors;
+import org.jobtally.sensor.gpu.GpuSensor;
 import org.jspecify.annotations.Nullable;
 
 /** One open job. The methods that return a future are for any thread; the others are for the kernel loop. */
@@ -37,6 +39,7 @@ public final class TrackedJob {
     private final boolean inner;
     private final Sampler sampler;
     private final LiveReader live;
+    private @Nullable GpuSensor gpus;
     private @Nullable Long finalSampleNanos;
     private @Nullable CompletableFuture<NodeRecord> ending;
     private boolean closed;
@@ -63,11 +66,18 @@ public final class TrackedJob {
 
     public void factsChanged() {
         factChanges++;
+        if (gpus == null && !closed && account.facts.is(Fact.USES_GPUS)) {
+            gpus = TrackedGpus.open(collector, this);
+        }
     }
 
     /** Grows when a process comes or goes, a sample finds that the job has run, or more is known. It reads nothing. */
     public long revision() {
-        return sampler.changes() + members.arrivals() + account.nextSeq + factChanges;
+        return sampler.changes()
+                + members.arrivals()
+                + account.nextSeq
+                + factChanges
+                + (gpus == null ? 0 : gpus.readings());
     }
 
     public Instant start() {
@@ -217,12 +227,15 @@ public final class TrackedJob {
         account.earlier = record;
         suspended(false);
         factsChanged();
+        if (gpus != null) {
+            gpus.resume(record);
+        }
     }
 
     /** The job so far, its running processes included. */
     public CompletableFuture<NodeRecord> snapshot(boolean timeline) {
         return onLoop(() -> refreshed().thenApply(fresh -> runningDraft(fresh)))
-                .thenApplyAsync(draft -> draft.toRecord(timeline), context.views());
+                .thenApplyAsync(draft -> withoutCpuEnergy(draft.toRecord(timeline)), context.views());
     }
 
     public CompletableFuture<Checkpoint> checkpoint() {
@@ -278,7 +291,7 @@ public final class TrackedJob {
                     draft.unreadPeakBytes = 0;
                     return draft;
                 }))
-                .thenApplyAsync(draft -> draft.toRecord(true), context.views());
+                .thenApplyAsync(draft -> withoutCpuEnergy(draft.toRecord(true)), context.views());
     }
 
     /** Waits for the last records, counts what is still alive, and closes the job. Later calls give the same record. */
@@ -302,9 +315,17 @@ public final class TrackedJob {
         Draft draft = draft(true, outcome, true);
         closed = true;
         sampler.close();
+        if (gpus != null) {
+            gpus.close();
+        }
         collector.attributor.close(members, inner);
         collector.closed(this);
         return draft;
+    }
+
+    /** An owner who could watch it grow would have a power meter on everyone's work. */
+    private static NodeRecord withoutCpuEnergy(NodeRecord record) {
+        return record.withUsage(record.usage().with(Figure.CPU_ENERGY_JOULES, null));
     }
 
     private <T> CompletableFuture<T> onLoop(Supplier<CompletableFuture<T>> work) {
@@ -319,9 +340,10 @@ public final class TrackedJob {
 
     /** Completes on the loop once no record of this job is on its way, or after two seconds. */
     private CompletableFuture<Boolean> settled() {
+        CompletableFuture<?> gpusRead = gpus == null ? CompletableFuture.completedFuture(null) : gpus.sample();
         return new LastRecordsWait(collector, members, live, account)
                 .start()
-                .thenCombine(sampler.readsDone(), (settled, read) -> settled);
+                .thenCombine(CompletableFuture.allOf(sampler.readsDone(), gpusRead), (settled, read) -> settled);
     }
 
     private void describeUncounted(BiConsumer<TrackedProcess, ProcessFigures> each) {
@@ -371,6 +393,7 @@ public final class TrackedJob {
                 && finalSampleNanos - account.startNanos >= account.lastProcessEndNanos;
         draft.unreadPeakBytes = ended && !draft.peakFinal ? account.ledger.unreadPeakBytes() : 0;
         draft.threadsPerCore = collector.topology.threadsPerCore(account.facts.cpuset);
+        draft.gpus = gpus == null ? null : gpus.figures(ended);
         draft.steps = steps;
         draft.earlier = account.earlier;
         return draft;

@@ -43,6 +43,8 @@ public record Fact<T>(String name, Class<T> type, boolean isReported) {
     public static final Fact<Integer> ARRAY_TASK_COUNT = stored("array_task_count", Integer.class);
     /** Snakemake names a job's rule here. */
     public static final Fact<String> COMMENT = stored("comment", String.class);
+    /** The job's GPUs on this node, such as {@code 0,2}, as the scheduler told root or as {@code run} was asked. */
+    public static final Fact<String> GPU_INDEXES = stored("gpu_indexes", String.class);
 
     public static final List<Fact<?>> ALL = List.copyOf(TABLE);
 

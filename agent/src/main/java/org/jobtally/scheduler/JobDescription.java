@@ -31,6 +31,7 @@ final class JobDescription {
         facts = new JobFacts(place.scheduler(), cluster, parts.node(), jobId);
         facts.attempt = attempt;
         facts.uid = place.uid();
+        facts.gpuNumbering = () -> parts.slurm().gpuNumbering();
         facts.set(Fact.ARRAY_JOB_ID, place.arrayJobId());
         facts.set(Fact.ARRAY_TASK_ID, place.arrayTaskId());
     }
@@ -62,6 +63,7 @@ final class JobDescription {
         variables.describeAllocation(facts);
         fromOwner(variables.uid());
         facts.user = variables.user();
+        facts.set(Fact.GPU_INDEXES, variables.gpus());
         derive();
     }
 
@@ -76,6 +78,7 @@ final class JobDescription {
             prolog.describeAllocation(facts);
         }
         facts.cluster = Objects.requireNonNullElse(own.cluster(), facts.cluster);
+        facts.claimedGpus = own.gpus();
         claimed = own.resourcesOnly();
         askedCpus = own.askedCpus();
         if (confirmed != null) {

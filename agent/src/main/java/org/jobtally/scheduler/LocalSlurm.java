@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jobtally.kernel.cgroup.CgroupMounts;
+import org.jobtally.model.GpuNumbering;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +61,11 @@ final class LocalSlurm {
             }
             return true;
         });
+    }
+
+    /** It can hang. */
+    GpuNumbering gpuNumbering() {
+        return slurmd().map(daemon -> daemon.gpuNumbering(host)).orElse(GpuNumbering.UNKNOWN);
     }
 
     /** It can hang. */

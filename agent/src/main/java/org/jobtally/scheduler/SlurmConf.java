@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings of slurm.conf or cgroup.conf, read from the files so that the controller is never asked.
@@ -37,18 +38,32 @@ public final class SlurmConf {
     }
 
     private final Map<String, List<String>> values = new HashMap<>();
+    private @Nullable List<Map<String, String>> lines;
     private int files;
 
     private SlurmConf() {}
 
     public static SlurmConf read(Path file) throws IOException {
-        return parse(text(file), path -> {
+        return parse(text(file), beside(file));
+    }
+
+    /** For gres.conf, where each line describes a device: the pairs of each, by their keys in lower case. */
+    static List<Map<String, String>> readLines(Path file) throws IOException {
+        List<Map<String, String>> lines = new ArrayList<>();
+        SlurmConf conf = new SlurmConf();
+        conf.lines = lines;
+        conf.add(text(file), beside(file));
+        return lines;
+    }
+
+    private static Includes beside(Path file) {
+        return path -> {
             List<String> texts = new ArrayList<>();
             for (Path included : Glob.expand(file.toAbsolutePath().resolveSibling(path))) {
                 texts.add(text(included));
             }
             return texts;
-        });
+        };
     }
 
     public static SlurmConf parse(String text, Includes includes) throws IOException {
@@ -90,11 +105,17 @@ public final class SlurmConf {
                     add(included, includes);
                 }
             }
-            Matcher pair = PAIR.matcher(OF_ONE_ENTITY.matcher(line).lookingAt() ? "" : line);
+            Matcher pair =
+                    PAIR.matcher(lines == null && OF_ONE_ENTITY.matcher(line).lookingAt() ? "" : line);
+            Map<String, String> pairs = new HashMap<>();
             while (pair.find()) {
                 String value = pair.group(2) != null ? pair.group(2) : pair.group(3);
-                values.computeIfAbsent(pair.group(1).toLowerCase(Locale.ROOT), key -> new ArrayList<>())
-                        .add(value.replace("\\#", "#"));
+                String key = pair.group(1).toLowerCase(Locale.ROOT);
+                values.computeIfAbsent(key, unused -> new ArrayList<>()).add(value.replace("\\#", "#"));
+                pairs.put(key, value);
+            }
+            if (lines != null) {
+                lines.add(pairs);
             }
         }
     }

@@ -146,12 +146,13 @@ final class SlurmVariables {
         facts.set(Fact.PARTITION, either(label("SLURM_JOB_PARTITION"), facts.get(Fact.PARTITION)));
         facts.set(Fact.NODE_COUNT, either(count("SLURM_JOB_NUM_NODES", 1), facts.get(Fact.NODE_COUNT)));
         facts.set(Fact.NODE_LIST, either(matching("SLURM_JOB_NODELIST", "[\\w.,\\[\\]-]+"), facts.get(Fact.NODE_LIST)));
-        facts.set(
-                Fact.USES_GPUS,
-                facts.is(Fact.USES_GPUS)
-                        || label("SLURM_JOB_GPUS") != null
-                        || label("SLURM_STEP_GPUS") != null
-                        || count("SLURM_GPUS_ON_NODE", 1) != null);
+        facts.set(Fact.USES_GPUS, facts.is(Fact.USES_GPUS) || gpus() != null || count("SLURM_GPUS_ON_NODE", 1) != null);
+    }
+
+    /** Slurm's own indexes of the job's GPUs on this node, such as {@code 0,2}. */
+    @Nullable
+    String gpus() {
+        return either(label("SLURM_JOB_GPUS"), label("SLURM_STEP_GPUS"));
     }
 
     /** Whether this is the environment of that job, which for a heterogeneous one may name the leader instead. */

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.jobtally.kernel.cgroup.CgroupMounts;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.kernel.proc.ProcessStatus;
+import org.jobtally.model.GpuNumbering;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +58,15 @@ record Slurmd(
 
     boolean isRunning() {
         return ProcFiles.SYSTEM.name(pid).startsWith(NAME);
+    }
+
+    GpuNumbering gpuNumbering(String host) {
+        return Stream.concat(Stream.ofNullable(conf), USUAL_CONFS.stream())
+                .map(Path::of)
+                .filter(Files::exists)
+                .findFirst()
+                .map(file -> GresConf.read(file.resolveSibling("gres.conf"), Objects.requireNonNullElse(node, host)))
+                .orElse(GpuNumbering.UNKNOWN);
     }
 
     /** Where each step daemon has a socket while it runs. */

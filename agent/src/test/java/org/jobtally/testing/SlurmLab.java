@@ -25,6 +25,8 @@ public final class SlurmLab implements AutoCloseable {
     /** What the lab's script does not own: it wants to make its directory itself. */
     private final Path files;
 
+    private int gpus;
+
     private SlurmLab() throws IOException {
         Needs.root();
         Needs.programs("slurmctld", "slurmd", "sbatch", "munged", "ip", "curl");
@@ -41,7 +43,13 @@ public final class SlurmLab implements AutoCloseable {
 
     /** Starts Slurm with the four shipped hooks, which call the agent at {@link #socket}. */
     public static SlurmLab startWithHooks(String... settings) throws IOException {
+        return startWithGpus(0, settings);
+    }
+
+    /** The same with that many GPUs on {@code n1}, which Slurm numbers as their device files are. */
+    public static SlurmLab startWithGpus(int gpus, String... settings) throws IOException {
         SlurmLab lab = new SlurmLab();
+        lab.gpus = gpus;
         Shell.run("cp", "-r", Checkout.ROOT.resolve("deploy/slurm"), lab.hooks())
                 .ok();
         lab.hookSettings();
@@ -174,6 +182,7 @@ public final class SlurmLab implements AutoCloseable {
         Stream.of(arguments).map(String::valueOf).forEach(command::add);
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().put("LAB", directory.toString());
+        builder.environment().put("LAB_GPUS", gpus == 0 ? "" : Integer.toString(gpus));
         return Shell.run(builder, Shell.PATIENCE);
     }
 }

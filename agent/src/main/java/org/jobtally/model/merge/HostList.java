@@ -6,7 +6,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Slurm's notation for nodes: {@code n[01-03,7],rack[1-2]gpu[0-1]}. */
-final class HostList {
+public final class HostList {
     static final int MAX_NODES = 100_000;
 
     private static final int MAX_NAME_LENGTH = 64;
@@ -15,7 +15,7 @@ final class HostList {
     private HostList() {}
 
     /** Empty for text that is no host list or passes a bound: it may be the job owner's claim. */
-    static List<String> expand(String text) {
+    public static List<String> expand(String text) {
         List<String> nodes = new ArrayList<>();
         List<String> names = List.of("");
         int at = 0;

@@ -13,6 +13,7 @@ import org.jobtally.model.JobDetails;
 import org.jobtally.model.Lifetime;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
+import org.jobtally.model.Usage;
 
 /** Makes one record a node out of the records of one attempt. */
 final class Nodes {
@@ -75,6 +76,14 @@ final class Nodes {
             return last;
         }
         Outcome outcome = ranOutOfMemory(stretches) ? Outcome.OUT_OF_MEMORY : last.outcome();
+        Usage usage = Totals.OVER_TIME.usage(stretches, NodeRecord::usage);
+        List<GpuUse> gpus = GpuUse.overTime(stretches);
+        if (gpus != null) {
+            // Each stretch may have used other GPUs.
+            Usage ofGpus = Totals.ACROSS_NODES.usage(gpus, GpuUse::usage);
+            usage = usage.with(Figure.GPUS_USED, ofGpus.get(Figure.GPUS_USED))
+                    .atLeast(Figure.GPUS_ALLOCATED, gpus.size());
+        }
         return new NodeRecord(
                 last.format(),
                 Totals.identity(last, stretches),
@@ -89,13 +98,13 @@ final class Nodes {
                         last.end(),
                         Merge.elapsedSecondsOf(stretches)),
                 Totals.gaps(stretches),
-                Totals.OVER_TIME.usage(stretches, NodeRecord::usage),
+                usage,
                 new NodeRecord.Breakdown(
                         Totals.any(stretches, NodeRecord::oomVictim),
                         Commands.merge(stretches, Totals.OVER_TIME),
                         Totals.OVER_TIME.steps(stretches),
                         Timelines.merge(stretches, MAX_BUCKETS),
-                        GpuUse.overTime(stretches),
+                        gpus,
                         Causes.exits(stretches)));
     }
 
