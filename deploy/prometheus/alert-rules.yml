@@ -12,6 +12,18 @@ groups:
         annotations:
           summary: "Job {{ $labels.jobid }} has left {{ $value | humanize1024 }}B of its request unused for an hour"
           description: "For advice, run: jobtally report {{ $labels.jobid }}"
+      - alert: JobLeavesGpusIdle
+        expr: >
+          count by (cluster, jobid, user, account) (
+            jobid_gpu:jobtally_job_gpu_idle_seconds:rate5m
+            and on (instance, jobid, gpu) rate(jobtally_job_gpu_busy_seconds_total[5m]) < 0.01
+          )
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: "Job {{ $labels.jobid }} has left {{ $value }} of its GPUs idle for an hour"
+          description: "For the command that holds them, run: jobtally report {{ $labels.jobid }}"
       - alert: JobtallyRecordsLost
         expr: increase(jobtally_records_lost_total[10m]) > 0
         labels:

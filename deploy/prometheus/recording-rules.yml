@@ -30,6 +30,14 @@ groups:
       # Byte-seconds a second are bytes: the memory that lies unused under each command.
       - record: command:jobtally_node_command_wasted_byte_seconds:rate5m
         expr: sum by (cluster, command) (rate(jobtally_node_command_wasted_byte_seconds_total[5m]))
+      # From 0 to 1, for each GPU that a running job has to itself.
+      - record: jobid_gpu:jobtally_job_gpu_idle_seconds:rate5m
+        expr: >
+          (
+            rate(jobtally_job_gpu_idle_seconds_total[5m])
+            and on (instance, jobid) jobtally_job_running == 1
+            unless on (instance) changes(process_start_time_seconds{job="jobtally"}[5m]) > 0
+          ) * on (instance, jobid) group_left (user, account) jobtally_job_info
       # The join with a GPU exporter that labels its series with jobid. Without one, this records nothing.
       - record: jobid:nvidia_gpu_duty_cycle:avg
         expr: >

@@ -155,3 +155,34 @@ tests:
         eval_time: 20m
         exp_samples:
           - {labels: '{cluster="c",jobid="1"}', value: 1}
+
+  - name: only a GPU that a running job holds alone and leaves idle raises an alert
+    interval: 1m
+    input_series:
+      # Job 1 keeps one of its three GPUs busy.
+      - {series: 'jobtally_job_info{cluster="c",instance="n1",jobid="1",user="ada",account="lab"}', values: 1+0x70}
+      - {series: 'jobtally_job_running{cluster="c",instance="n1",jobid="1"}', values: 1+0x70}
+      - {series: 'jobtally_job_gpu_busy_seconds_total{cluster="c",instance="n1",jobid="1",gpu="0"}', values: 0+54x70}
+      - {series: 'jobtally_job_gpu_idle_seconds_total{cluster="c",instance="n1",jobid="1",gpu="0"}', values: 0+6x70}
+      - {series: 'jobtally_job_gpu_busy_seconds_total{cluster="c",instance="n1",jobid="1",gpu="1"}', values: 0+0x70}
+      - {series: 'jobtally_job_gpu_idle_seconds_total{cluster="c",instance="n1",jobid="1",gpu="1"}', values: 0+60x70}
+      - {series: 'jobtally_job_gpu_busy_seconds_total{cluster="c",instance="n1",jobid="1",gpu="2"}', values: 9+0x70}
+      - {series: 'jobtally_job_gpu_idle_seconds_total{cluster="c",instance="n1",jobid="1",gpu="2"}', values: 0+60x70}
+      # Job 2 shares its GPU, so it has no idle time.
+      - {series: 'jobtally_job_info{cluster="c",instance="n1",jobid="2",user="ada",account="lab"}', values: 1+0x70}
+      - {series: 'jobtally_job_running{cluster="c",instance="n1",jobid="2"}', values: 1+0x70}
+      - {series: 'jobtally_job_gpu_busy_seconds_total{cluster="c",instance="n1",jobid="2",gpu="3"}', values: 0+0x70}
+      # Job 3 has ended.
+      - {series: 'jobtally_job_info{cluster="c",instance="n1",jobid="3",user="ada",account="lab"}', values: 1+0x70}
+      - {series: 'jobtally_job_running{cluster="c",instance="n1",jobid="3"}', values: 0+0x70}
+      - {series: 'jobtally_job_gpu_busy_seconds_total{cluster="c",instance="n1",jobid="3",gpu="4"}', values: 0+0x70}
+      - {series: 'jobtally_job_gpu_idle_seconds_total{cluster="c",instance="n1",jobid="3",gpu="4"}', values: 60+0x70}
+    alert_rule_test:
+      - {alertname: JobLeavesGpusIdle, eval_time: 55m, exp_alerts: []}
+      - alertname: JobLeavesGpusIdle
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: info, cluster: c, jobid: "1", user: ada, account: lab}
+            exp_annotations:
+              summary: "Job 1 has left 2 of its GPUs idle for an hour"
+              description: "For the command that holds them, run: jobtally report 1"

@@ -12,4 +12,5 @@ public record LiveProcess(
         long rssBytes,
         long vmBytes,
         long peakRssBytes,
-        long cpuNanos) {}
+        long cpuNanos,
+        @Nullable Long gpuMemoryBytes) {}

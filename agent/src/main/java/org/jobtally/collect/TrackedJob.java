@@ -274,7 +274,8 @@ public final class TrackedJob {
                             sample.rssBytes(),
                             sample.vmBytes(),
                             figures.peakRssBytes,
-                            figures.cpuNanos()));
+                            figures.cpuNanos(),
+                            gpus == null ? null : gpus.memoryBytesOf(figures.pid)));
                 }
             });
             return running;

@@ -16,8 +16,14 @@ public record TaskRow(
         Use use,
         Instant sampledAt) {
 
-    /** Sums over the processes. */
-    public record Use(int processes, long rssBytes, long vmBytes, long peakRssBytes, double cpuSeconds)
+    /** Sums over the processes. GPU memory is null if none of them is known to be on a GPU. */
+    public record Use(
+            int processes,
+            long rssBytes,
+            long vmBytes,
+            long peakRssBytes,
+            double cpuSeconds,
+            @Nullable Long gpuMemoryBytes)
             implements Json.Inline {}
 
     public enum Level {

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jobtally.testing.Agent;
+import org.jobtally.testing.Checkout;
 import org.jobtally.testing.FakeGpus;
 import org.jobtally.testing.Run;
 import org.jobtally.testing.Shell;
@@ -31,15 +32,7 @@ class SlurmGpusIT {
     static void start() throws Exception {
         lab = SlurmLab.startWithGpus(4);
         gpus = new FakeGpus(lab.files(), 2, 0, 3, 1);
-        agent = Agent.withEnvironment(
-                gpus.environment(),
-                "",
-                "--node",
-                "n1",
-                "--cgroup-root",
-                lab.cgroupRoot("n1"),
-                "--socket",
-                lab.socket("n1"));
+        agent = Agent.of(lab, "n1", gpus.environment(), "");
     }
 
     @AfterAll
@@ -83,6 +76,7 @@ class SlurmGpusIT {
         assertGpu(bob, 0, 0.3 * held(bobs, 0) + 0.9 * held(bobs, 1), 2048);
         assertCommand(bob, "encode", 0.3 * held(bobs, 0), 1024);
         assertCommand(bob, "infer", 0.9 * held(bobs, 1), 2048);
+        assertThat(lab.output(adas)).contains("train left 1 of 2 GPUs idle", "1 GPU in place of 2");
         assertThat(ada.toString()).doesNotContain("encode", "infer");
         assertThat(bob.toString()).doesNotContain("train");
         Shell.await(
@@ -104,6 +98,10 @@ class SlurmGpusIT {
                                     .at("/gpu/busy_seconds")
                                     .asDouble()
                             > 1);
+            assertThat(Shell.run(Checkout.LAUNCHER, "tasks", "--socket", agent.socket())
+                            .ok()
+                            .out())
+                    .contains("GPU MEMORY", "512 MiB");
             gpus.set(2, "hang", 1);
             Shell.await(
                     "the hang",

@@ -64,7 +64,7 @@ class SourcesTest {
                     null,
                     null,
                     location,
-                    new TaskRow.Use(1, 1, 1, 1, 1),
+                    new TaskRow.Use(1, 1, 1, 1, 1, null),
                     SampleJob.START.minusSeconds(ageSeconds)));
         }
     }

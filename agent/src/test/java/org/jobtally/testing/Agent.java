@@ -67,9 +67,15 @@ public final class Agent implements AutoCloseable {
 
     /** The agent of one of a lab's nodes. */
     public static Agent of(SlurmLab lab, String node, String toml, Object... flags) throws Exception {
+        return of(lab, node, Map.of(), toml, flags);
+    }
+
+    public static Agent of(SlurmLab lab, String node, Map<String, String> environment, String toml, Object... flags)
+            throws Exception {
         Stream<Object> ofLab =
                 Stream.of("--node", node, "--cgroup-root", lab.cgroupRoot(node), "--socket", lab.socket(node));
-        return configured(toml, Stream.concat(ofLab, Stream.of(flags)).toArray());
+        return withEnvironment(
+                environment, toml, Stream.concat(ofLab, Stream.of(flags)).toArray());
     }
 
     public static Agent withEnvironment(Map<String, String> environment, String toml, Object... flags)

@@ -57,10 +57,17 @@ public enum TaskFormat {
                 .numbers("TASK", "PID")
                 .text("COMMAND")
                 .numbers("PROCS", "RSS", "VM", "PEAK RSS", "CPU");
+        boolean anyGpu = rows.stream().anyMatch(row -> row.use().gpuMemoryBytes() != null);
+        if (anyGpu) {
+            table.numbers("GPU MEMORY");
+        }
         if (rows.stream().anyMatch(row -> row.sampledAt().isBefore(now.minus(FRESH)))) {
             table.numbers("AGE");
         }
         for (TaskRow row : rows) {
+            Long gpuBytes = row.use().gpuMemoryBytes();
+            String age = Durations.format(
+                    (double) Math.max(0, now.getEpochSecond() - row.sampledAt().getEpochSecond()));
             table.row(
                     row.jobId(),
                     row.node(),
@@ -73,8 +80,8 @@ public enum TaskFormat {
                     Sizes.format(row.use().vmBytes()),
                     Sizes.format(row.use().peakRssBytes()),
                     Durations.format(row.use().cpuSeconds()),
-                    Durations.format((double)
-                            Math.max(0, now.getEpochSecond() - row.sampledAt().getEpochSecond())));
+                    !anyGpu ? age : gpuBytes == null ? Table.UNKNOWN : Sizes.format(gpuBytes),
+                    age);
         }
         return TextTable.lines(table, TABLE_WIDTH);
     }
@@ -118,6 +125,9 @@ public enum TaskFormat {
                 + " processes=" + row.use().processes() + "i,rss_bytes="
                 + row.use().rssBytes() + "i,vm_bytes=" + row.use().vmBytes()
                 + "i,peak_rss_bytes=" + row.use().peakRssBytes() + "i,cpu_seconds=" + seconds(row)
+                + (row.use().gpuMemoryBytes() == null
+                        ? ""
+                        : ",gpu_memory_bytes=" + row.use().gpuMemoryBytes() + "i")
                 + (row.pid() == null ? "" : ",pid=" + row.pid() + "i") + command
                 + " "
                 + (TimeUnit.SECONDS.toNanos(at.getEpochSecond()) + at.getNano());

@@ -84,7 +84,12 @@ public final class TaskRows {
                             processes.stream()
                                     .mapToLong(LiveProcess::peakRssBytes)
                                     .sum(),
-                            processes.stream().mapToLong(LiveProcess::cpuNanos).sum() / 1e9),
+                            processes.stream().mapToLong(LiveProcess::cpuNanos).sum() / 1e9,
+                            processes.stream()
+                                    .map(LiveProcess::gpuMemoryBytes)
+                                    .filter(Objects::nonNull)
+                                    .reduce(Long::sum)
+                                    .orElse(null)),
                     sampledAt);
         }
     }

@@ -61,6 +61,7 @@ public final class GpuSensor {
     private String whyUnmatched = NO_ANSWER_YET;
     private double untilSeconds;
     private long readings;
+    private List<GpuReading> latest = List.of();
 
     public GpuSensor(GpuMonitor monitor, Job job) {
         this.monitor = monitor;
@@ -87,6 +88,17 @@ public final class GpuSensor {
     /** See {@link GpuMonitor#sample}. */
     public CompletableFuture<Boolean> sample() {
         return monitor.sample();
+    }
+
+    /** What a process held on all GPUs at the last reading; null if it is on none, or that is not known. */
+    public @Nullable Long memoryBytesOf(int pid) {
+        if (clients.commandOf(pid) == null || monitor.failure() != null) {
+            return null;
+        }
+        return GpuTally.bytes(latest.stream()
+                .flatMap(gpu -> gpu.knownClients().stream())
+                .filter(client -> client.pid() == pid)
+                .toList());
     }
 
     /** Grows whenever the figures may have changed. */
@@ -179,6 +191,7 @@ public final class GpuSensor {
         }
         untilSeconds = ageSeconds;
         readings++;
+        latest = gpus;
     }
 
     /** With MIG, Slurm counts slices, in no defined order. */

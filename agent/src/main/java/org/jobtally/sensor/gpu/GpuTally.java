@@ -210,7 +210,7 @@ final class GpuTally {
         return sum;
     }
 
-    private static @Nullable Long bytes(List<Client> processes) {
+    static @Nullable Long bytes(List<Client> processes) {
         long sum = 0;
         for (Client process : processes) {
             if (process.memoryBytes() == null) {

@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Figure;
+import org.jobtally.model.GpuUse;
 import org.jobtally.model.MergeRule;
 import org.jobtally.store.Viewer;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,10 @@ final class JobFamilies implements MultiCollector {
         JOB_START_TIME_SECONDS("When the job started on this node, in Unix time."),
         JOB_MEMORY_RSS_BYTES("Resident memory now, summed over the job's processes."),
         JOB_MEMORY_VM_BYTES("Virtual memory now, summed over the job's processes."),
+        JOB_GPU_BUSY_SECONDS_TOTAL("Time in which a kernel ran on the GPU. Sampled."),
+        JOB_GPU_IDLE_SECONDS_TOTAL("Time in which the job held the GPU and no kernel ran. Sampled."),
+        JOB_GPU_MEMORY_USED_BYTES("The GPU's memory in use now."),
+        JOB_GPU_ENERGY_JOULES_TOTAL("Energy that the GPU drew while the job held it."),
         COMMAND_EXITS_TOTAL("Processes of the command that have exited."),
         COMMAND_CPU_SECONDS_TOTAL("CPU time of the command's processes, running and exited."),
         COMMAND_PEAK_RSS_BYTES("The peak resident memory of the command's largest process."),
@@ -128,6 +133,16 @@ final class JobFamilies implements MultiCollector {
         add(Family.JOB_MEMORY_RSS_BYTES, labels, job.rssBytes);
         add(Family.JOB_MEMORY_VM_BYTES, labels, job.vmBytes);
         FIGURES.forEach(figure -> add(figure, labels, (Number) job.usage.get(figure)));
+        for (GpuUse use : job.gpus) {
+            Labels ofGpu = Labels.of("gpu", Integer.toString(use.gpu().index()), "jobid", job.jobId);
+            add(Family.JOB_GPU_BUSY_SECONDS_TOTAL, ofGpu, use.busySeconds());
+            add(Family.JOB_GPU_IDLE_SECONDS_TOTAL, ofGpu, use.idleSeconds());
+            add(
+                    Family.JOB_GPU_MEMORY_USED_BYTES,
+                    ofGpu,
+                    use.latest() == null ? null : use.latest().memoryUsedBytes());
+            add(Family.JOB_GPU_ENERGY_JOULES_TOTAL, ofGpu, use.energyJoules());
+        }
         job.commands.published().forEach((command, figures) -> {
             Labels ofCommand = Labels.of("command", command, "jobid", job.jobId);
             add(Family.COMMAND_EXITS_TOTAL, ofCommand, figures.exits());

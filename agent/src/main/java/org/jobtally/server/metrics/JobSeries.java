@@ -1,8 +1,10 @@
 package org.jobtally.server.metrics;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
 import org.jobtally.model.Figure;
+import org.jobtally.model.GpuUse;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.State;
 import org.jobtally.model.Usage;
@@ -29,6 +31,7 @@ final class JobSeries {
     long seenNanos;
 
     Usage usage = Usage.UNKNOWN;
+    List<GpuUse> gpus = List.of();
 
     @Nullable
     Long rssBytes;
@@ -56,6 +59,7 @@ final class JobSeries {
         seenNanos = nowNanos;
         rssBytes = sample.rssBytes();
         vmBytes = sample.vmBytes();
+        gpus = record.gpus();
         Usage before = usage;
         usage = record.details().wholeNode() ? record.usage().with(Figure.WASTED_BYTE_SECONDS, null) : record.usage();
         for (Figure<?> figure : JobFamilies.FIGURES) {

@@ -46,7 +46,7 @@ class TaskFormatTest {
     private static LiveProcess process(
             int pid, int ppid, @Nullable String step, @Nullable Integer task, String command, long mebibytes) {
         long bytes = mebibytes * Sizes.MIB;
-        return new LiveProcess(pid, ppid, step, task, command, bytes, 3 * bytes, 2 * bytes, 1_500_000_000);
+        return new LiveProcess(pid, ppid, step, task, command, bytes, 3 * bytes, 2 * bytes, 1_500_000_000, null);
     }
 
     @Test

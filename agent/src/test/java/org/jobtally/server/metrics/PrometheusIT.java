@@ -24,6 +24,7 @@ import org.jobtally.support.SafeText;
 import org.jobtally.support.config.Config;
 import org.jobtally.testing.Agent;
 import org.jobtally.testing.Checkout;
+import org.jobtally.testing.FakeGpus;
 import org.jobtally.testing.Needs;
 import org.jobtally.testing.Shell;
 import org.jobtally.testing.SlurmLab;
@@ -85,8 +86,8 @@ class PrometheusIT {
 
     @Test
     void aSlurmJobHasTheReportsFiguresAndFillsEveryPanel() throws Exception {
-        try (SlurmLab lab = SlurmLab.startWithHooks();
-                Agent agent = Agent.of(lab, "n1", credentials());
+        try (SlurmLab lab = SlurmLab.startWithGpus(1);
+                Agent agent = Agent.of(lab, "n1", new FakeGpus(lab.files(), 0).environment(), credentials());
                 HttpServer gpuExporter = new HttpServer(HttpLimits.DEFAULT)) {
             String id = lab.submit(
                     "w=" + lab.workload() + "\nfor i in 1 2 3; do $w -n short burn 0.1; done\n"
@@ -94,6 +95,7 @@ class PrometheusIT {
                     "-w",
                     "n1",
                     "--mem=1G",
+                    "--gres=gpu:1",
                     "--account=physics");
             int gpuPort = serve(
                     gpuExporter,
@@ -128,6 +130,10 @@ class PrometheusIT {
         for (String figure : List.of("requested_bytes", "peak_bytes", "wasted_byte_seconds")) {
             assertThat(prometheus.value("jobtally_job_memory_" + figure + job))
                     .isEqualTo(report.at("/memory/" + figure).asDouble());
+        }
+        for (String figure : List.of("busy_seconds", "idle_seconds", "energy_joules")) {
+            assertThat(prometheus.value("jobtally_job_gpu_" + figure + "_total{gpu=\"0\", jobid=\"" + id + "\"}"))
+                    .isEqualTo(report.at("/gpu/" + figure).asDouble(-1));
         }
         assertThat(report.at("/memory/peak_bytes").asLong()).isBetween(200 * MIB, 300 * MIB);
         // A live process's CPU time comes in ticks, which can round above its exact total, and a counter never falls.
