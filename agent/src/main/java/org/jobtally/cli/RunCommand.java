@@ -9,7 +9,9 @@ import org.jobtally.cli.run.JobRun;
 import org.jobtally.model.advice.MemoryFloor;
 import org.jobtally.report.Format;
 import org.jobtally.report.Terminal;
+import org.jobtally.sensor.gpu.GpuRequest;
 import org.jobtally.server.runs.RunRequest;
+import org.jobtally.support.SafeText;
 import org.jobtally.support.Sizes;
 import org.jobtally.support.SlurmTime;
 import org.jobtally.support.config.Config;
@@ -44,6 +46,12 @@ final class RunCommand implements Callable<Integer> {
     private @Nullable Integer cpus;
 
     @Option(
+            names = "--gpus",
+            paramLabel = "LIST",
+            description = "The GPUs to judge against, by their indexes in nvidia-smi, such as 0,1. It limits nothing.")
+    private @Nullable String gpus;
+
+    @Option(
             names = "--time",
             paramLabel = "LIMIT",
             description = "The time limit to judge against, such as 90 (minutes) or 1:30:00. It limits nothing.")
@@ -75,6 +83,11 @@ final class RunCommand implements Callable<Integer> {
         if (cpus != null && (cpus < 1 || cpus > RunRequest.MAX_CPUS)) {
             throw CommandFailure.usage("--cpus must be from 1 to " + RunRequest.MAX_CPUS + ", not " + cpus);
         }
+        if (gpus != null
+                && GpuRequest.of(gpus, GpuRequest.Source.USER).indexes().isEmpty()) {
+            throw CommandFailure.usage("--gpus takes indexes below " + GpuRequest.MAX_GPUS
+                    + ", such as 0 or 0,2-3, not '" + SafeText.forTerminal(gpus) + "'");
+        }
         Long memoryBytes = memoryBytes();
         Long seconds = seconds();
         String inherited = System.getenv("JOBTALLY_SOCKET");
@@ -90,6 +103,7 @@ final class RunCommand implements Callable<Integer> {
                             given.lastArguments(command.size()),
                             memoryBytes,
                             cpus,
+                            gpus,
                             seconds,
                             format,
                             output == null && Terminal.takesColour(2),

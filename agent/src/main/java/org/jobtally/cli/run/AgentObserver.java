@@ -34,6 +34,7 @@ final class AgentObserver implements Observer {
                 "name", request.name(),
                 "memory_bytes", Objects.toString(request.memoryBytes(), ""),
                 "cpus", Objects.toString(request.cpus(), ""),
+                "gpus", Objects.toString(request.gpus(), ""),
                 "seconds", Objects.toString(request.seconds(), ""),
                 "rows", request.rows() ? "1" : "");
         try (InputStream reply = new AgentClient(socket, OPENING_TIMEOUT).post(AgentRuns.PATH, form)) {

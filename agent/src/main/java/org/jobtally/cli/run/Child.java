@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import org.jobtally.server.runs.Ending;
 import org.jobtally.support.Sizes;
@@ -88,7 +89,7 @@ final class Child implements AutoCloseable {
     }
 
     /** Waits for the command, and on the way for any orphans of it that this process has adopted. */
-    Ending awaitEnd() throws IOException {
+    Ending awaitEnd(IntPredicate notOfTheJob) throws IOException {
         int[] status = new int[1];
         long[] usage = new long[USAGE_LONGS];
         long cpuNanos = 0;
@@ -102,6 +103,9 @@ final class Child implements AutoCloseable {
                 throw Posix.failure("cannot wait for the command");
             }
             ended = found == pid;
+            if (notOfTheJob.test(found)) {
+                continue;
+            }
             cpuNanos += nanos(usage, USER_TIME) + nanos(usage, SYSTEM_TIME);
             largestRssBytes = Math.max(largestRssBytes, usage[MAX_RSS_KIB] * Sizes.KIB);
         }

@@ -3,11 +3,13 @@ package org.jobtally.cli.run;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.merge.Merge;
 import org.jobtally.report.Format;
 import org.jobtally.report.OutputFile;
 import org.jobtally.report.Reports;
+import org.jobtally.sensor.gpu.GpuConnection;
 import org.jobtally.server.runs.Ending;
 import org.jobtally.server.runs.RunRequest;
 import org.jobtally.support.Futures;
@@ -27,6 +29,7 @@ public record JobRun(
         List<RawText> command,
         @Nullable Long memoryBytes,
         @Nullable Integer cpus,
+        @Nullable String gpus,
         @Nullable Long seconds,
         Format format,
         boolean colour,
@@ -64,8 +67,8 @@ public record JobRun(
             return 2;
         }
         String name = command.get(0).toString();
-        RunRequest request =
-                new RunRequest(name.substring(name.lastIndexOf('/') + 1), memoryBytes, cpus, seconds, rows != null);
+        RunRequest request = new RunRequest(
+                name.substring(name.lastIndexOf('/') + 1), memoryBytes, cpus, gpus, seconds, rows != null);
 
         Ending ending;
         boolean written;
@@ -77,8 +80,9 @@ public record JobRun(
             if (rows != null) {
                 rows.empty();
             }
-            Observer observer = observers.attach(child, request, invoker.uid(), relay::isProbe);
-            ending = child.awaitEnd();
+            IntPredicate readsGpus = pid -> gpus != null && GpuConnection.isHelper(pid);
+            Observer observer = observers.attach(child, request, invoker.uid(), readsGpus.or(relay::isProbe));
+            ending = child.awaitEnd(readsGpus);
             written = write(observer, ending, invoker, report, rows, relay);
         }
         if (ending.signal() != 0) {

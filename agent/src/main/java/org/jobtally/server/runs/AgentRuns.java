@@ -130,6 +130,7 @@ public final class AgentRuns {
                 http.optional("cpus") == null
                         ? null
                         : Integer.valueOf((int) bounded(http, "cpus", 1, RunRequest.MAX_CPUS)),
+                http.optional("gpus"),
                 http.optional("seconds") == null ? null : Long.valueOf(bounded(http, "seconds", 1, Long.MAX_VALUE)),
                 http.optional("rows") != null);
         return CompletableFuture.supplyAsync(() -> Response.json(new Opened(admit(peer, pid, request))), loop);

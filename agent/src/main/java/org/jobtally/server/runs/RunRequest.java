@@ -17,17 +17,20 @@ import org.jspecify.annotations.Nullable;
  * What a run's job is judged against. It limits nothing.
  *
  * @param name the base name of the command
+ * @param gpus indexes, such as {@code 0,2}
  * @param rows whether each process is to be kept
  */
 public record RunRequest(
         String name,
         @Nullable Long memoryBytes,
         @Nullable Integer cpus,
+        @Nullable String gpus,
         @Nullable Long seconds,
         boolean rows) {
     public static final int MAX_CPUS = 65_536;
 
     private static final int MAX_NAME_LENGTH = 64;
+    private static final int MAX_GPU_LIST_LENGTH = 1024;
 
     /** Opens the job whose first process has that pid, within any job that the process is in. On the kernel loop. */
     public TrackedJob open(Collector collector, Config config, int pid, long uid, ProcessSink sink) {
@@ -39,9 +42,12 @@ public record RunRequest(
         facts.allocatedCpus = cpus;
         facts.set(Fact.TIME_LIMIT_SECONDS, seconds);
         facts.set(Fact.NODE_COUNT, 1);
+        facts.set(Fact.USES_GPUS, gpus != null);
+        facts.set(Fact.GPU_INDEXES, gpus == null ? null : SafeText.truncate(gpus, MAX_GPU_LIST_LENGTH));
         ProcessStatus status = ProcFiles.SYSTEM.status(pid);
         facts.cpuset = status == null ? null : status.allowedCpus();
         TrackedJob job = collector.openWithin(collector.jobOf(pid), facts);
+        job.factsChanged();
         if (rows) {
             job.sink(sink);
         }
