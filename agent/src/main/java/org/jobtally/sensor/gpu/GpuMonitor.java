@@ -25,7 +25,10 @@ public final class GpuMonitor {
     /** Without persistence mode, the driver takes seconds to wake each GPU. */
     private static final Duration FIRST_DEADLINE = Duration.ofSeconds(60);
 
-    private static final Duration RETRY = Duration.ofSeconds(60);
+    /** It doubles with each failure in a row, since a helper's start takes half a second of CPU time. */
+    private static final Duration FIRST_RETRY = Duration.ofSeconds(30);
+
+    private static final int MAX_DOUBLINGS = 7;
     /** How long a job's end waits for its last reading. */
     private static final Duration END_WAIT = Duration.ofSeconds(2);
 
@@ -41,6 +44,7 @@ public final class GpuMonitor {
 
     private @Nullable CompletableFuture<Boolean> wanted;
     private @Nullable String failure;
+    private int failuresInARow;
 
     public GpuMonitor(ScheduledExecutorService loop, Map<String, String> helperEnvironment) {
         this.loop = loop;
@@ -112,11 +116,12 @@ public final class GpuMonitor {
         if (!current || answer == null) {
             done.complete(false);
             if (!sensors.isEmpty()) {
-                setTimer(failure == null ? 0 : RETRY.toNanos(), this::read);
+                setTimer(failure == null ? 0 : FIRST_RETRY.toNanos() << Math.min(failuresInARow++, MAX_DOUBLINGS), this::read);
             }
             return;
         }
         failure = null;
+        failuresInARow = 0;
         long nowNanos = answer.nanos();
         long youngestNanos = Long.MAX_VALUE;
         List<CompletableFuture<?>> taken = new ArrayList<>();
