@@ -1,3 +1,5 @@
+package org.jobtally.collect;
+
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -5,10 +7,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import org.jobtally.collect.Collector;
-import org.jobtally.collect.CollectorSettings;
-import org.jobtally.collect.JobFacts;
-import org.jobtally.collect.TrackedJob;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
@@ -33,20 +31,33 @@ public class GpuCost {
                 jobs.add(job);
             });
         }
-        Thread.sleep(seconds * 1000);
         long agent = ProcessHandle.current().pid();
-        long helper = ProcessHandle.current()
-                .children()
-                .filter(child -> child.info().command().orElse("").endsWith("java"))
-                .findAny()
-                .orElseThrow()
-                .pid();
-        long ofHelper = -cpuNanos(helper);
-        long ofAgent = -cpuNanos(agent);
-        Thread.sleep(seconds * 1000);
-        ofAgent += cpuNanos(agent);
-        ofHelper += cpuNanos(helper);
-        System.out.printf("%% of a core: agent %.4f, helper %.4f%n", ofAgent / 1e7 / seconds, ofHelper / 1e7 / seconds);
+        long helper = 0;
+        int readings = 0;
+        // A job has had these by the age of 3 minutes, and of 3 hours. The JVMs compile as they go.
+        for (int warm : new int[] {80, 1100}) {
+            for (; readings < warm; readings++) {
+                loop.executor()
+                        .submit(() -> collector.gpuMonitor.sample())
+                        .get()
+                        .get();
+            }
+            helper = ProcessHandle.current()
+                    .children()
+                    .filter(child -> child.info().command().orElse("").endsWith("java"))
+                    .findAny()
+                    .orElseThrow()
+                    .pid();
+            Thread.sleep(5000);
+            long ofHelper = -cpuNanos(helper);
+            long ofAgent = -cpuNanos(agent);
+            Thread.sleep(seconds * 1000);
+            ofAgent += cpuNanos(agent);
+            ofHelper += cpuNanos(helper);
+            System.out.printf(
+                    "after %d readings, %% of a core: agent %.3f, helper %.3f%n",
+                    warm, ofAgent / 1e7 / seconds, ofHelper / 1e7 / seconds);
+        }
         Files.readAllLines(Path.of("/proc/" + helper + "/status")).stream()
                 .filter(line -> line.matches("(VmRSS|RssAnon|Threads).*"))
                 .forEach(line -> System.out.println("helper " + line));

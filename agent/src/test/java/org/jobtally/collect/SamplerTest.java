@@ -51,11 +51,15 @@ class SamplerTest {
         FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob job = node.job("1");
         Sensor energy = new FixedSensor(Usage.UNKNOWN.with(Figure.CPU_ENERGY_JOULES, 900.0), true);
-        job.openSensors(new Sensors(List.of(new Sensor.Type("energy", true, target -> energy)))).attach(Cgroup.v2(proc), true);
+        job.openSensors(new Sensors(List.of(new Sensor.Type("energy", true, target -> energy))))
+                .attach(Cgroup.v2(proc), true);
 
-        assertThat(node.await(job.snapshot(true)).usage().get(Figure.CPU_ENERGY_JOULES)).isNull();
-        assertThat(node.await(job.preview(null)).usage().get(Figure.CPU_ENERGY_JOULES)).isNull();
-        assertThat(node.await(job.checkpoint()).record().usage().get(Figure.CPU_ENERGY_JOULES)).isEqualTo(900);
+        assertThat(node.await(job.snapshot(true)).usage().get(Figure.CPU_ENERGY_JOULES))
+                .isNull();
+        assertThat(node.await(job.preview(null)).usage().get(Figure.CPU_ENERGY_JOULES))
+                .isNull();
+        assertThat(node.await(job.checkpoint()).record().usage().get(Figure.CPU_ENERGY_JOULES))
+                .isEqualTo(900);
         assertThat(node.end(job).usage().get(Figure.CPU_ENERGY_JOULES)).isEqualTo(900);
     }
 }

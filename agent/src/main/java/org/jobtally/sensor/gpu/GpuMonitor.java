@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class GpuMonitor {
     private static final long SHORTEST_NANOS = 250_000_000;
     /** The driver keeps its own samples for longer than this. */
-    private static final long LONGEST_NANOS = 5_000_000_000L;
+    private static final long LONGEST_NANOS = 10_000_000_000L;
 
     private static final int SAMPLES_PER_AGE = 16;
     private static final Duration DEADLINE = Duration.ofSeconds(15);
@@ -116,7 +116,9 @@ public final class GpuMonitor {
         if (!current || answer == null) {
             done.complete(false);
             if (!sensors.isEmpty()) {
-                setTimer(failure == null ? 0 : FIRST_RETRY.toNanos() << Math.min(failuresInARow++, MAX_DOUBLINGS), this::read);
+                setTimer(
+                        failure == null ? 0 : FIRST_RETRY.toNanos() << Math.min(failuresInARow++, MAX_DOUBLINGS),
+                        this::read);
             }
             return;
         }
