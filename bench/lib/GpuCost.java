@@ -6,7 +6,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
@@ -49,11 +51,12 @@ public class GpuCost {
                     .orElseThrow()
                     .pid();
             Thread.sleep(5000);
-            long ofHelper = -cpuNanos(helper);
-            long ofAgent = -cpuNanos(agent);
+            Map<File, Long> before = new HashMap<>();
+            cpuNanos(helper, before);
+            cpuNanos(agent, before);
             Thread.sleep(seconds * 1000);
-            ofAgent += cpuNanos(agent);
-            ofHelper += cpuNanos(helper);
+            long ofAgent = cpuNanos(agent, before);
+            long ofHelper = cpuNanos(helper, before);
             System.out.printf(
                     "after %d readings, %% of a core: agent %.3f, helper %.3f%n",
                     warm, ofAgent / 1e7 / seconds, ofHelper / 1e7 / seconds);
@@ -70,14 +73,16 @@ public class GpuCost {
         System.exit(0);
     }
 
-    /** Of all its threads but this program's own. */
-    private static long cpuNanos(long pid) throws IOException {
+    /** What its threads, but for this program's own, have used since they were noted in the map. */
+    private static long cpuNanos(long pid, Map<File, Long> noted) throws IOException {
         Path own = Path.of("/proc/thread-self").toRealPath();
         long sum = 0;
         for (File thread : new File("/proc/" + pid + "/task").listFiles()) {
             if (!thread.toPath().equals(own)) {
-                sum += Long.parseLong(
+                long nanos = Long.parseLong(
                         Files.readString(thread.toPath().resolve("schedstat")).split(" ")[0]);
+                sum += nanos - noted.getOrDefault(thread, 0L);
+                noted.put(thread, nanos);
             }
         }
         return sum;
