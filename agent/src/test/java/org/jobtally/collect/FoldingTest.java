@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Fact;
+import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
@@ -132,6 +133,17 @@ class FoldingTest {
         assertThat(node.rows)
                 .extracting(ProcessRow::command, row -> row.cost().threads())
                 .containsExactly(tuple("main", 2));
+    }
+
+    @Test
+    void anSrunThatAsksForMemoryIsNoted() throws IOException {
+        start(17);
+        node.show(101, "srun", "/usr/bin/srun", "srun", "--mem=1G", "work");
+        node.kernel.exec(101, node.now);
+        node.kernel.settle();
+        node.exit(process(101, 100, "srun", MS));
+
+        assertThat(node.end(job).details().is(Fact.SRUN_ASKS_MEMORY)).isTrue();
     }
 
     @Test

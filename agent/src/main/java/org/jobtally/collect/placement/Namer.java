@@ -14,6 +14,7 @@ import org.jobtally.collect.naming.CommandRules;
 import org.jobtally.collect.naming.Executables;
 import org.jobtally.collect.naming.Invocation;
 import org.jobtally.collect.naming.NameCache;
+import org.jobtally.collect.naming.SrunOptions;
 import org.jobtally.collect.naming.Scripts;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
@@ -216,6 +217,7 @@ final class Namer {
             if (executable == null) {
                 return;
             }
+            asksForMemory = executable.equals("srun") && SrunOptions.askForMemory(arguments(pid, executable));
             boolean same = known != null && Objects.equals(known.command(), rules.ofExecutable(executable));
             found = same ? known : Invocation.of(rules, executable, () -> arguments(pid, executable));
         }
