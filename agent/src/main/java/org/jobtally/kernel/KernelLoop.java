@@ -39,10 +39,6 @@ public final class KernelLoop implements AutoCloseable {
         return loop;
     }
 
-    public boolean inLoop() {
-        return loop.inEventLoop();
-    }
-
     /** Runs a task on the loop and waits for it, or runs it at once if this is the loop. Its exception passes through. */
     public void runAndWait(Runnable task) {
         if (loop.inEventLoop()) {

@@ -11,7 +11,6 @@ import jnr.ffi.annotations.Out;
 /** System calls on x86-64 and aarch64. Each descriptor made here is non-blocking and closed on exec. */
 public final class Libc {
     public static final int O_RDONLY = 0;
-    public static final int O_WRONLY = 1;
 
     static final boolean X86_64 = Platform.getNativePlatform().getCPU() == Platform.CPU.X86_64;
 

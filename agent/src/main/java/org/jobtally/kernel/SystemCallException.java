@@ -6,14 +6,9 @@ import java.io.IOException;
 public final class SystemCallException extends IOException {
     public static final int EPERM = 1;
     public static final int ENOENT = 2;
-    public static final int ESRCH = 3;
     public static final int EACCES = 13;
-    public static final int ENODEV = 19;
-    public static final int ENOTDIR = 20;
     public static final int EINVAL = 22;
     public static final int EMFILE = 24;
-    public static final int ENOSPC = 28;
-    public static final int ENOSYS = 38;
 
     private static final long serialVersionUID = 1;
 

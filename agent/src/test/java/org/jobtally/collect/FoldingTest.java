@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Fact;
-import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;

@@ -88,8 +88,7 @@ class PlacementTest {
         }
         node.kernel.settle();
         node.pass(10 * SECOND);
-        assertThat(node.collector.unclaimedSteps())
-                .containsExactly(new UnclaimedStep(100, 50, SECOND, SECOND + 3 * MS, 1000, true));
+        assertThat(node.collector.unclaimedSteps()).containsExactly(new UnclaimedStep(100, 50, SECOND, 1000));
 
         TrackedJob job = node.job("1");
         job.stepDaemon(100, "batch");

@@ -10,7 +10,7 @@ import java.time.Duration;
  * writes its results into {@code /out}, and has a real disk at {@code /scratch}.
  */
 public final class Guest {
-    private static final Duration PATIENCE = Duration.ofMinutes(15);
+    private static final Duration TIMEOUT = Duration.ofMinutes(15);
 
     private Guest() {}
 
@@ -26,6 +26,6 @@ public final class Guest {
                 .directory(Checkout.ROOT.toFile());
         lab.environment().put("OUT", out.toString());
         lab.environment().putIfAbsent("CPUS", "2");
-        return Shell.run(lab, PATIENCE);
+        return Shell.run(lab, TIMEOUT);
     }
 }

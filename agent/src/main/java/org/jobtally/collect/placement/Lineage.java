@@ -121,12 +121,7 @@ final class Lineage {
                     && !SlurmProgram.STEP_DAEMON.is(task.threads)) {
                 long endNanos = daemon.exitEvents > 0 ? daemon.lastExitNanos : daemon.threads.lastRecordNanos;
                 UnclaimedStep step = new UnclaimedStep(
-                        daemon.pid,
-                        daemon.grandparentPid,
-                        endNanos - daemon.threads.elapsedNanos,
-                        endNanos,
-                        task.threads.uid,
-                        SlurmProgram.BATCH_SCRIPT.is(task.threads));
+                        daemon.pid, daemon.grandparentPid, endNanos - daemon.threads.elapsedNanos, task.threads.uid);
                 // Root's children of the daemon are its helpers, unless it has no others.
                 steps.merge(daemon, step, (first, later) -> first.uid() == 0 && later.uid() != 0 ? later : first);
             }

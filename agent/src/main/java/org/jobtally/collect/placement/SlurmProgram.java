@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 /** The programs that Slurm starts inside a job, by name. Anyone can take such a name, so it may hide only what is small. */
 public enum SlurmProgram {
     STEP_DAEMON("slurmstepd"),
-    BATCH_SCRIPT("slurm_script"),
     TASK_PROLOG("task-prolog"),
     TASK_EPILOG("task-epilog");
 

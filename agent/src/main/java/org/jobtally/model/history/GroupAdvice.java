@@ -39,8 +39,4 @@ public record GroupAdvice(
         OPEN_MEMORY_KILL,
         OPEN_TIMEOUT
     }
-
-    public boolean changesMemory() {
-        return next.perCpuBytes() > 0 ? next.perCpuBytes() != asked.perCpuBytes() : next.bytes() != asked.bytes();
-    }
 }

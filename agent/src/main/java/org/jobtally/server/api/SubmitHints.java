@@ -74,6 +74,7 @@ public final class SubmitHints {
         }
         if (submitter.reading.isDone() && System.nanoTime() - submitter.staleAtNanos >= 0) {
             submitter.reading = reader.call(() -> read(uid, submitter));
+            Log.ifFails("reading a submitter's history", submitter.reading);
         }
         return submitter
                 .reading

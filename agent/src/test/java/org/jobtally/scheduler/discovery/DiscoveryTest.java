@@ -29,7 +29,7 @@ class DiscoveryTest {
     Path root;
 
     private final KernelLoop loop = KernelLoop.start();
-    private final List<String> heard = new CopyOnWriteArrayList<>();
+    private final List<String> events = new CopyOnWriteArrayList<>();
     private final Map<String, StepDirectories> steps = new ConcurrentHashMap<>();
     private Discovery discovery;
 
@@ -40,7 +40,7 @@ class DiscoveryTest {
     private final class Listener implements JobObserver.Source {
         @Override
         public JobObserver found(JobPlace place, boolean isNew) {
-            heard.add((isNew ? "new " : "old ") + place.name());
+            events.add((isNew ? "new " : "old ") + place.name());
             return new JobObserver() {
                 @Override
                 public void changed() {}
@@ -52,14 +52,14 @@ class DiscoveryTest {
 
                 @Override
                 public void removed() {
-                    heard.add("removed " + place.name());
+                    events.add("removed " + place.name());
                 }
             };
         }
 
         @Override
         public void missed(JobPlace place) {
-            heard.add("missed " + place.name());
+            events.add("missed " + place.name());
         }
     }
 
@@ -109,10 +109,10 @@ class DiscoveryTest {
         watch();
         atOnce(() -> make("memory/" + JOB, "cpuset/" + JOB));
         atOnce(() -> remove("memory/" + JOB));
-        assertThat(heard).containsExactly("new 7");
+        assertThat(events).containsExactly("new 7");
 
         atOnce(() -> remove("cpuset/" + JOB));
-        assertThat(heard).containsExactly("new 7", "removed 7");
+        assertThat(events).containsExactly("new 7", "removed 7");
     }
 
     @Test
@@ -121,7 +121,7 @@ class DiscoveryTest {
         watch();
         atOnce(() -> make("memory/slurm_n1/uid_6/job_8/step_4294967294/task_3"));
 
-        assertThat(heard).containsExactly("old 7", "new 8");
+        assertThat(events).containsExactly("old 7", "new 8");
         assertThat(Objects.requireNonNull(steps.get("batch")).tasks())
                 .extracting(StepDirectories.Task::number)
                 .containsExactly(3);
@@ -136,7 +136,7 @@ class DiscoveryTest {
             make("cpuset/" + JOB, "memory/" + JOB + "/step_batch");
         });
 
-        assertThat(heard).containsExactly("new 7", "removed 7", "new 7");
+        assertThat(events).containsExactly("new 7", "removed 7", "new 7");
         assertThat(Objects.requireNonNull(steps.get("batch")).exists()).isTrue();
     }
 
@@ -148,7 +148,7 @@ class DiscoveryTest {
             remove("memory/" + JOB);
         });
 
-        assertThat(heard).containsExactly("missed 7");
+        assertThat(events).containsExactly("missed 7");
     }
 
     @Test
@@ -162,7 +162,7 @@ class DiscoveryTest {
                 "memory/slurm_n2/uid_5/job_9",
                 "memory/" + JOB + "/odd"));
 
-        assertThat(heard).containsExactly("new 7");
+        assertThat(events).containsExactly("new 7");
         assertThat(discovery.skippedDirectories()).isEqualTo(3);
     }
 
@@ -181,13 +181,13 @@ class DiscoveryTest {
             make("memory/slurm/uid_5/job_8");
         });
 
-        Shell.await("the new job", () -> heard.size() >= 3);
-        assertThat(heard).containsExactly("new 7", "removed 7", "old 8");
+        Shell.await("the new job", () -> events.size() >= 3);
+        assertThat(events).containsExactly("new 7", "removed 7", "old 8");
         assertThat(discovery.queueOverflows()).isEqualTo(1);
     }
 
     @Test
-    void aFloodedStepHoldsUpNoOtherJobAndIsHeardAgain() throws Exception {
+    void aFloodedStepHoldsUpNoOtherJobAndIsWatchedAgain() throws Exception {
         watch();
         atOnce(() -> make("memory/" + JOB + "/step_0"));
         atOnce(() -> {
@@ -206,6 +206,6 @@ class DiscoveryTest {
                                         == 1,
                                 loop.executor())
                         .get());
-        assertThat(heard).containsExactly("new 7", "new 8");
+        assertThat(events).containsExactly("new 7", "new 8");
     }
 }
