@@ -22,6 +22,8 @@ public record Fact<T>(String name, Class<T> type, boolean isReported) {
     public static final Fact<String> ARRAY_TASK_ID = reported("array_task_id", String.class);
     public static final Fact<String> HET_JOB_ID = reported("het_job_id", String.class);
     public static final Fact<Integer> HET_JOB_OFFSET = reported("het_job_offset", Integer.class);
+    /** Slurm's id of one attempt, from 26.05. */
+    public static final Fact<String> SLUID = reported("sluid", String.class);
     /** Null also for a job with no limit. */
     public static final Fact<Long> TIME_LIMIT_SECONDS = reported("time_limit_seconds", Long.class);
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A job as a user names it: Slurm's {@code 104}, {@code 104.0}, {@code 100_3}, {@code 100_[1,3-7%2]}, {@code 200+1} and
- * {@code 104;cluster}, or another scheduler's id.
+ * {@code 104;cluster}, a SLUID, or another scheduler's id.
  *
  * @param text without the cluster; ASCII without spaces, quotes or slashes
  * @param key what a source looks up: every record that matches has it among its {@link #keysOf keys}
@@ -29,16 +29,18 @@ public record JobId(
     /** A longer id is refused, unless a list of tasks makes it so. */
     public static final int MAX_LENGTH = 128;
 
+    public static final String SLUID = "s[0-9A-Z]{13}";
+
     /** A list of tasks may have 2,000 characters. */
-    private static final Pattern SLURM = Pattern.compile("(\\d{1,20})"
+    private static final Pattern SLURM = Pattern.compile("(\\d{1,20}|" + SLUID + "(?![_+]))"
             + "(?:_(?:(\\d{1,10})|\\[([\\d,:-]{1,2000})(?:%\\d{1,10})?])|\\+(\\d{1,9}))?"
             + "(?:\\.(\\d{1,10}(?:\\+\\d{1,4})?|batch|extern|interactive))?");
 
     private static final Pattern RANGE = Pattern.compile("(\\d{1,10})(?:-(\\d{1,10})(?::([1-9]\\d{0,9}))?)?");
     private static final Pattern ON_CLUSTER = Pattern.compile("(.*);(\\w[\\w.-]{0,63})");
-    /** Anything with a digit, or an id of Flux, which may have none. No record holds a SLUID, or a broken list. */
-    private static final Pattern OTHER = Pattern.compile(
-            "(?!s[0-9A-Z]{13}$|\\d+_\\[)(?=.*\\d)[A-Za-z0-9][\\w.+@\\[\\]-]{0,127}|f[A-HJ-NP-Za-km-z]{5,11}");
+    /** Anything with a digit, or an id of Flux, which may have none. No record holds a broken list. */
+    private static final Pattern OTHER =
+            Pattern.compile("(?!\\d+_\\[)(?=.*\\d)[A-Za-z0-9][\\w.+@\\[\\]-]{0,127}|f[A-HJ-NP-Za-km-z]{5,11}");
 
     /** Slurm's {@code 3-7:2}. */
     public record TaskRange(long first, long last, long stride) {
@@ -113,7 +115,7 @@ public record JobId(
         return digits == 0 ? jobId : jobId.substring(0, digits);
     }
 
-    /** The keys under which a record must be found: its own first, then its array's or heterogeneous job's. */
+    /** The keys under which a record must be found: its own first, then its array's, heterogeneous job's or SLUID. */
     public static List<String> keysOf(NodeRecord record) {
         Set<String> keys = new LinkedHashSet<>();
         keys.add(keyOf(record.jobId()));
@@ -123,6 +125,7 @@ public record JobId(
                 keys.add(group);
             }
         }
+        Stream.ofNullable(record.details().get(Fact.SLUID)).forEach(keys::add);
         return List.copyOf(keys);
     }
 
@@ -150,7 +153,7 @@ public record JobId(
         if (!isOn(clusterName)) {
             return false;
         }
-        if (text.equals(jobId)) {
+        if (text.equals(jobId) || key.equals(details.get(Fact.SLUID))) {
             return true;
         }
         if (!tasks.isEmpty()) {

@@ -67,9 +67,13 @@ public final class HookCalls {
         return onLoop(() -> {
             JobRegistry.Location at = locate(pid, uid);
             at.step().taskEnding();
-            return wantsRecord && at.step().isBatch() && !at.step().hasLiveTask()
-                    ? at.job().previewOnce()
-                    : CompletableFuture.completedFuture(Optional.empty());
+            if (!at.step().isBatch() || at.step().hasLiveTask()) {
+                return CompletableFuture.completedFuture(Optional.empty());
+            }
+            return at.job()
+                    .explainSignal()
+                    .thenCompose(explained ->
+                            wantsRecord ? at.job().previewOnce() : CompletableFuture.completedFuture(Optional.empty()));
         });
     }
 

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
@@ -130,8 +131,14 @@ final class JobCgroupWatch implements JobObserver {
             checkEmptyAfter(LONGEST_EMPTY_CHECK);
             return;
         }
-        int[] pids =
-                StepProcesses.anywhereIn(cgroup).limit(MAX_PROCESSES_EXAMINED).toArray();
+        // The step daemons first: they are the oldest, and their titles name the job.
+        int[] pids = Stream.concat(
+                        steps.stream()
+                                .map(step -> cgroup.child(step.directoryName()).child("slurm")),
+                        Stream.of(cgroup))
+                .flatMapToInt(StepProcesses::anywhereIn)
+                .limit(MAX_PROCESSES_EXAMINED)
+                .toArray();
         if (pids.length == 0) {
             origin = origin == Origin.FOUND ? Origin.LEFT_OVER : origin;
         } else if (known != null && origin != Origin.FOUND) {

@@ -2,6 +2,7 @@ package org.jobtally.scheduler;
 
 import java.util.BitSet;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.model.Fact;
@@ -21,6 +22,7 @@ final class JobDescription {
     private boolean knowsTimeLimit;
     private @Nullable Long limitBytes;
     private @Nullable Integer askedCpus;
+    private @Nullable Boolean exclusive;
     private boolean restored;
     /** The controller's, which count before the environment's. */
     private @Nullable SlurmVariables confirmed;
@@ -32,6 +34,7 @@ final class JobDescription {
         facts.attempt = attempt;
         facts.uid = place.uid();
         facts.gpuNumbering = () -> parts.slurm().gpuNumbering();
+        facts.set(Fact.SLUID, place.namedById() ? null : place.name());
         facts.set(Fact.ARRAY_JOB_ID, place.arrayJobId());
         facts.set(Fact.ARRAY_TASK_ID, place.arrayTaskId());
     }
@@ -44,10 +47,13 @@ final class JobDescription {
         return facts.scheduler.equals(Layout.SLURM);
     }
 
-    /** A job that an array's task submitted has that task's ids in its environment, and nothing there tells. */
-    boolean lacksDetails() {
-        String array = facts.get(Fact.ARRAY_JOB_ID);
-        return confirmed == null && (claimed == null || (array != null && !array.equals(facts.jobId)));
+    /** Whether it has every CPU, and the node cannot tell if it asked for them or for {@code --exclusive}. */
+    boolean mayBeExclusive() {
+        return exclusive == null && hasAllCpus() && !facts.is(Fact.WHOLE_NODE);
+    }
+
+    private boolean hasAllCpus() {
+        return facts.allocatedCpus != null && parts.size().isAllCpus(facts.allocatedCpus);
     }
 
     boolean knowsTimeLimit() {
@@ -103,7 +109,17 @@ final class JobDescription {
         }
         variables.describeArray(facts);
         takeTimeLimit(variables);
+        fromSameSubmission(status);
         return status;
+    }
+
+    /** Takes what an array's tasks have in common from the status of any of them. */
+    void fromSameSubmission(JobStatus status) {
+        if (!knowsTimeLimit) {
+            takeTimeLimit(new SlurmVariables(status.variables()));
+        }
+        exclusive = status.isExclusive();
+        derive();
     }
 
     private void takeTimeLimit(SlurmVariables variables) {
@@ -137,6 +153,22 @@ final class JobDescription {
         derive();
     }
 
+    /** A slice's job has what its scopes have together, at the most. */
+    void fromScopes(Cgroup slice) {
+        BitSet cpus = facts.cpuset == null ? new BitSet() : (BitSet) facts.cpuset.clone();
+        long bytes = 0;
+        for (String name : slice.children()) {
+            Cgroup scope = slice.child(name);
+            if (scope.pids().length > 0) {
+                Stream.ofNullable(scope.cpuset()).forEach(cpus::or);
+                bytes += Objects.requireNonNullElse(scope.requestBytes(), 0L);
+            }
+        }
+        facts.cpuset = cpus.isEmpty() ? null : cpus;
+        limitBytes = bytes > Objects.requireNonNullElse(limitBytes, 0L) ? Long.valueOf(bytes) : limitBytes;
+        derive();
+    }
+
     HookVariables forStartHooks() {
         return new HookVariables(facts.scheduler, facts.cluster, facts.node, facts.jobId, facts.attempt)
                 .withAllocation(
@@ -154,7 +186,10 @@ final class JobDescription {
         facts.allocatedCpus = confined || asked.cpusOnNode() == null ? inCpuset : asked.cpusOnNode();
         boolean limited = limitBytes != null && !parts.size().isAllMemory(limitBytes);
         facts.requestedBytes = limited ? limitBytes : asked.requestedBytes(facts.allocatedCpus);
-        facts.set(Fact.WHOLE_NODE, parts.size().isWhole(facts.allocatedCpus, askedCpus, facts.requestedBytes));
+        facts.set(
+                Fact.WHOLE_NODE,
+                (Boolean.TRUE.equals(exclusive) && hasAllCpus())
+                        || parts.size().isWhole(facts.allocatedCpus, askedCpus, facts.requestedBytes));
         if (claimed != null) {
             facts.set(Fact.MEM_PER_CPU_BYTES, claimed.bytesPerCpu(facts.allocatedCpus, limitBytes));
             // With --mem=0, or where memory is not scheduled, the limit is the node's RealMemory and no request.

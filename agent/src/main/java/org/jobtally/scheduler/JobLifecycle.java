@@ -39,7 +39,7 @@ final class JobLifecycle {
         /** Calls {@link #controllerAnswered} later. */
         void askController();
 
-        /** Whether the job's environment was not read, or may be another job's. */
+        /** Whether the job's environment was not read. */
         boolean lacksDetails();
 
         int attempt();
@@ -75,8 +75,9 @@ final class JobLifecycle {
     private Duration silence = Duration.ZERO;
     private @Nullable JobStatus status;
     private @Nullable Integer epilogWaitStatus;
-    private int missedSteps;
+    private int lookups;
     private boolean followsScript;
+    private boolean askedAfterSignal;
 
     JobLifecycle(Actions actions) {
         this.actions = actions;
@@ -115,19 +116,30 @@ final class JobLifecycle {
         followsScript = true;
     }
 
-    /** A step came and went unseen. The job stays open until {@link #missedStepSettled}. */
-    void stepMissed() {
-        missedSteps++;
+    /** A missed step's processes, or the job's array, are being looked for. It stays open until {@link #lookupSettled}. */
+    void lookupStarted() {
+        lookups++;
     }
 
-    void missedStepSettled() {
-        if (--missedSteps == 0 && state == State.ENDING) {
+    void lookupSettled() {
+        if (--lookups == 0 && state == State.ENDING) {
             askOrEnd();
         }
     }
 
     void signalled(Termination evidence) {
+        if (evidence == Termination.CERTAIN
+                && termination != evidence
+                && state == State.RUNNING
+                && hooks == Hooks.PROLOG) {
+            // Once our epilog runs, the controller no longer tells a cancel from a SIGCONT.
+            actions.setTimer(FIRST_POLL);
+        }
         termination = evidence.compareTo(termination) > 0 ? evidence : termination;
+    }
+
+    void controllerAsked() {
+        askedAfterSignal = termination == Termination.CERTAIN;
     }
 
     void cgroupGone() {
@@ -156,7 +168,7 @@ final class JobLifecycle {
     }
 
     void timerFired() {
-        if (state == State.BETWEEN_STEPS) {
+        if (state == State.BETWEEN_STEPS || (state == State.RUNNING && termination == Termination.CERTAIN)) {
             actions.askController();
         } else if (state == State.ENDING) {
             askOrEnd();
@@ -166,6 +178,10 @@ final class JobLifecycle {
     /** Null if the controller gave no answer. */
     void controllerAnswered(@Nullable JobStatus answer) {
         status = answer != null ? answer : status;
+        // The controller marks a job as ending before it has it signalled.
+        if (askedAfterSignal && answer != null && answer.isRunning(actions.attempt())) {
+            termination = Termination.NONE;
+        }
         if (state == State.BETWEEN_STEPS) {
             // After a prolog the polls are rare, and one that fails must not stand for all that time.
             silence = answer == null ? silence.plus(withinLongestPoll(poll)) : Duration.ZERO;
@@ -175,7 +191,7 @@ final class JobLifecycle {
             }
             state = State.ENDING;
         }
-        if (state != State.ENDING || missedSteps > 0) {
+        if (state != State.ENDING || lookups > 0) {
             return;
         }
         // The controller hides how a job ended until its epilogs are over, and ours waits for this record.
@@ -230,7 +246,7 @@ final class JobLifecycle {
     }
 
     private void askOrEnd() {
-        if (missedSteps > 0) {
+        if (lookups > 0) {
             return;
         }
         boolean inDoubt = termination != Termination.NONE

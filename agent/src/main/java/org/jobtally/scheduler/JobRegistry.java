@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.scheduler.JobLifecycle.State;
 import org.jobtally.scheduler.discovery.JobObserver;
@@ -99,8 +100,12 @@ final class JobRegistry implements JobObserver.Source {
         return idsBySluid.get(sluid);
     }
 
-    /** Before the first discovery: reopens an earlier agent's job if it may be between two steps. */
+    /** Before the first discovery: notes an earlier agent's job, and reopens it if it may be between two steps. */
     void restore(NodeRecord saved, List<String> identities) {
+        String sluid = saved.details().get(Fact.SLUID);
+        if (sluid != null) {
+            idsBySluid.put(sluid, saved.jobId());
+        }
         boolean mayPause = Layout.SLURM.equals(saved.details().scheduler())
                 && !saved.steps().isEmpty()
                 && saved.steps().stream().noneMatch(step -> StepDirectories.lastsWholeJob(step.step()));

@@ -1,17 +1,20 @@
 package org.jobtally.scheduler;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jobtally.model.Outcome;
 import org.jobtally.support.SlurmTime;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code scontrol show job} says of a job. Its name can imitate the other fields, so they count as the owner's claim.
+ * What {@code scontrol show job} says of a job.
  *
  * @param variables its details, under the names that they have in a job's environment
  */
@@ -23,6 +26,12 @@ record JobStatus(
     private static final Set<String> RUNNING =
             Set.of("RUNNING", "SUSPENDED", "STOPPED", "RESIZING", "SIGNALING", "CONFIGURING");
     private static final Pattern FIELD = Pattern.compile("(?<!\\S)([\\w/]+)=((?<=JobName=).*|\\S*)");
+    private static final Pattern OWNER = Pattern.compile("\n   UserId=\\S*");
+    /** From here on, nearly all is the owner's text. */
+    private static final String OWNERS_TEXT = "\n   Command=";
+
+    private static final Set<String> OF_FIRST_LINE = Set.of("ArrayJobId", "ArrayTaskId", "HetJobId", "HetJobOffset");
+    private static final String EXCLUSIVE = "SLURM_JOB_EXCLUSIVE";
     private static final Pattern EXIT_CODE = Pattern.compile("(\\d{1,3}):(\\d{1,3})");
     private static final Pattern SIZE = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)([MGT])");
     private static final Map<String, String> VARIABLES = Map.of(
@@ -37,19 +46,52 @@ record JobStatus(
             "NumNodes", "SLURM_JOB_NUM_NODES",
             "CPUs/Task", "SLURM_CPUS_PER_TASK");
 
-    /** Null if the job is not there. An array's own id lists all its tasks, with an empty line after each. */
+    /**
+     * Null if the job is not there, or its owner's text imitates a job: Slurm prints that text as it is, line breaks
+     * too. The id of an array or a heterogeneous job lists all its jobs, and there one job can imitate another of the
+     * same owner.
+     */
     static @Nullable JobStatus parse(String jobId, String output) {
-        for (String job : output.split("\n\n", -1)) {
-            if (job.startsWith("JobId=" + jobId + " ")) {
-                Map<String, String> fields = new HashMap<>();
-                FIELD.matcher(job)
-                        .results()
-                        .forEach(field -> fields.merge(field.group(1), field.group(2), (a, b) -> ""));
-                fields.values().removeIf(value -> value.isEmpty() || value.equals("(null)"));
-                return fields.containsKey("JobState") ? of(jobId, fields) : null;
-            }
+        Map<String, String> first = fields(output.lines().findFirst().orElse(""));
+        boolean isList = jobId.equals(first.get("ArrayJobId")) || jobId.equals(first.get("HetJobId"));
+        List<String> jobs = Stream.of(isList ? output.split("\n\n(?=JobId=)", -1) : new String[] {output})
+                .filter(job -> job.startsWith("JobId=" + jobId + " "))
+                .toList();
+        if (jobs.size() != 1
+                || OWNER.matcher(output)
+                                .results()
+                                .map(MatchResult::group)
+                                .distinct()
+                                .count()
+                        != 1) {
+            return null;
         }
-        return null;
+        String job = jobs.get(0);
+        List<MatchResult> owners = OWNER.matcher(job).results().toList();
+        int end = job.lastIndexOf(OWNERS_TEXT);
+        if (owners.size() != 1 || end < owners.get(0).start()) {
+            return null;
+        }
+        Map<String, String> fields = fields(job.substring(owners.get(0).start(), end));
+        fields.keySet().removeAll(OF_FIRST_LINE);
+        fields.putAll(fields(job.substring(0, job.indexOf('\n'))));
+        return fields.containsKey("JobState") ? of(jobId, fields) : null;
+    }
+
+    /** One that stands twice is left out. */
+    private static Map<String, String> fields(String text) {
+        Map<String, String> fields = new HashMap<>();
+        FIELD.matcher(text).results().forEach(field -> fields.merge(field.group(1), field.group(2), (a, b) -> ""));
+        fields.values().removeIf(value -> value.isEmpty() || value.equals("(null)"));
+        return fields;
+    }
+
+    boolean isOf(String jobId) {
+        return jobId.equals(variables.get("SLURM_JOB_ID"));
+    }
+
+    boolean isExclusive() {
+        return "NODE".equals(variables.get(EXCLUSIVE));
     }
 
     boolean isRunning(int attempt) {
@@ -95,6 +137,9 @@ record JobStatus(
         if (fields.getOrDefault("AllocTRES", fields.getOrDefault("TRES", "")).contains("gres/gpu")) {
             variables.put("SLURM_JOB_GPUS", "some");
         }
+        // Before 26.05, one field tells of both.
+        variables.put(
+                EXCLUSIVE, fields.getOrDefault("Exclusive", "NO".equals(fields.get("OverSubscribe")) ? "NODE" : "NO"));
         // The totals are this node's only if it is the only one.
         boolean oneNode = "1".equals(fields.get("NumNodes"));
         variables.put("SLURM_CPUS_ON_NODE", oneNode ? fields.getOrDefault("NumCPUs", "") : "");

@@ -168,7 +168,7 @@ final class JobSteps {
         }
         if (!step.hasSeenProcess() && !step.isExtern()) {
             tracked.incomplete(MISSED);
-            job.lifecycle.stepMissed();
+            job.lifecycle.lookupStarted();
             var unused = parts.after(
                     EXITS_WAIT,
                     () -> Log.ifFails(
@@ -192,7 +192,7 @@ final class JobSteps {
             job.describe(known -> known.fromOwner(found.uid()));
             step.adopt(found.daemonPid(), born);
         }
-        job.lifecycle.missedStepSettled();
+        job.lifecycle.lookupSettled();
     }
 
     private void exited(ProcessFigures process) {

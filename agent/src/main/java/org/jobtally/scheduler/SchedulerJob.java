@@ -12,6 +12,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.model.Fact;
@@ -19,6 +20,7 @@ import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.scheduler.JobLifecycle.State;
 import org.jobtally.scheduler.JobLifecycle.Termination;
+import org.jobtally.scheduler.SlurmVariables.ArrayClaim;
 import org.jobtally.scheduler.discovery.StepDirectories;
 import org.jobtally.scheduler.hooks.HookVariables;
 import org.jobtally.support.Log;
@@ -46,8 +48,10 @@ final class SchedulerJob implements JobLifecycle.Actions {
     private @Nullable CompletableFuture<Void> startHooks;
     private @Nullable CompletableFuture<Void> admission;
     private CompletableFuture<Void> answer = CompletableFuture.completedFuture(null);
+    private CompletableFuture<Void> arrayCheck = CompletableFuture.completedFuture(null);
     private boolean recorded;
     private boolean gaveSummary;
+    private boolean explainedSignal;
 
     /** Call {@link #enter}, {@link #restore} or {@link #stepMissed} next. */
     SchedulerJob(JobDescription description, NodeParts parts, Consumer<SchedulerJob> onEnd) {
@@ -149,7 +153,9 @@ final class SchedulerJob implements JobLifecycle.Actions {
             probe.search();
         }
         if (detailsTimer == null && !step.isExtern()) {
-            detailsTimer = parts.after(ENVIRONMENT_WAIT, this::askIfAnythingLacks);
+            detailsTimer = parts.after(
+                    ENVIRONMENT_WAIT,
+                    () -> Log.ifFails("asking about a job", arrayCheck.thenRun(this::askIfAnythingLacks)));
         }
         // Slurm has set the cpuset by the time that it starts a task.
         startHooksIfOwnerKnown();
@@ -166,16 +172,22 @@ final class SchedulerJob implements JobLifecycle.Actions {
         return admission;
     }
 
+    /** While the script's epilog holds the job, the controller can still tell a cancel from a SIGCONT. */
+    CompletableFuture<Void> explainSignal() {
+        if (lifecycle.termination() == Termination.CERTAIN && !explainedSignal) {
+            explainedSignal = true;
+            askController();
+        }
+        return answer;
+    }
+
     /** The record as it would stand if the job ended now. It is given once, since the owner can ask at will. */
     CompletableFuture<Optional<NodeRecord>> previewOnce() {
         if (gaveSummary) {
             return CompletableFuture.completedFuture(Optional.empty());
         }
         gaveSummary = true;
-        if (lifecycle.termination() == Termination.CERTAIN) {
-            askController();
-        }
-        return answer.thenCompose(answered -> tracked.preview(lifecycle.outcome()))
+        return tracked.preview(lifecycle.outcome())
                 .thenCompose(record -> parts.store().checkpoint(tracked).thenApply(saved -> Optional.of(record)));
     }
 
@@ -207,6 +219,7 @@ final class SchedulerJob implements JobLifecycle.Actions {
     @Override
     public void askController() {
         if (answer.isDone()) {
+            lifecycle.controllerAsked();
             answer = parts.slurm()
                     .controller
                     .status(facts().jobId, !description.hasEnvironment())
@@ -217,7 +230,7 @@ final class SchedulerJob implements JobLifecycle.Actions {
 
     @Override
     public boolean lacksDetails() {
-        return description.isSlurm() && steps.hadTasks() && description.lacksDetails();
+        return description.isSlurm() && steps.hadTasks() && !description.hasEnvironment();
     }
 
     @Override
@@ -260,18 +273,34 @@ final class SchedulerJob implements JobLifecycle.Actions {
         }
     }
 
-    /** Before Slurm 23.02 only the controller knows the time limit. One node asks, and not for the briefest jobs. */
+    /** Only the controller knows of --exclusive, and before 23.02 the time limit. One node asks, and not for the briefest jobs. */
     private void askIfAnythingLacks() {
         boolean leads = lifecycle.hadBatchStep() || Objects.equals(facts().get(Fact.NODE_COUNT), 1);
-        if (lacksDetails() || (description.isSlurm() && leads && !description.knowsTimeLimit())) {
+        boolean inDoubt = description.isSlurm() && (!description.knowsTimeLimit() || description.mayBeExclusive());
+        if (lifecycle.state() != State.ENDED && (lacksDetails() || (leads && inDoubt))) {
             askController();
         }
     }
 
-    private void askIfDetailsLack() {
-        if (lacksDetails()) {
-            askController();
-        }
+    private void checkArray(ArrayClaim claim) {
+        String jobId = facts().jobId;
+        lifecycle.lookupStarted();
+        arrayCheck = parts.slurm()
+                .controller
+                .checkArray(jobId, claim)
+                .thenAcceptAsync(
+                        answer -> {
+                            answer.ifPresent(status -> describe(known -> {
+                                if (status.isOf(jobId)) {
+                                    known.fromController(status);
+                                } else {
+                                    known.fromSameSubmission(status);
+                                }
+                            }));
+                            lifecycle.lookupSettled();
+                        },
+                        parts.loop().executor());
+        Log.ifFails("checking the array of job " + jobId, arrayCheck);
     }
 
     /** Says whether an earlier agent's checkpoint was taken up. */
@@ -294,7 +323,11 @@ final class SchedulerJob implements JobLifecycle.Actions {
 
     private void readLimits() {
         if (watch != null) {
-            description.fromCgroup(watch.cgroup);
+            if (watch.place.isSlice()) {
+                description.fromScopes(watch.cgroup);
+            } else {
+                description.fromCgroup(watch.cgroup);
+            }
             tracked.factsChanged();
         }
     }
@@ -304,7 +337,7 @@ final class SchedulerJob implements JobLifecycle.Actions {
         describe(known -> known.fromOwner(finding.uid()));
         if (variables != null) {
             describe(known -> known.fromEnvironment(variables));
-            askIfDetailsLack();
+            Stream.ofNullable(variables.arrayClaim()).forEach(this::checkArray);
         }
         startHooksIfOwnerKnown();
         return description.isSlurm() ? description.hasEnvironment() : facts().uid != null;

@@ -5,9 +5,11 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.jobtally.scheduler.SlurmVariables.ArrayClaim;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
 
@@ -22,6 +24,7 @@ final class SlurmController {
     /** Past it, a question gets no answer. */
     private static final int MAX_WAITING = 256;
 
+    private static final int MAX_REMEMBERED_TASKS = 1024;
     private static final int MAX_OUTPUT_BYTES = 4 << 20;
     private static final String TASK_COUNT = "SLURM_ARRAY_TASK_COUNT";
 
@@ -29,6 +32,8 @@ final class SlurmController {
     private final Supplier<Optional<Slurmd>> slurmd;
     private final WorkerPool calls = new WorkerPool("controller", 1, MAX_WAITING);
     private final Recent<String> taskCounts = new Recent<>(MAX_WAITING);
+    private final Recent<JobStatus> checkedArrays = new Recent<>(MAX_WAITING);
+    private final Recent<String> jobsByTask = new Recent<>(MAX_REMEMBERED_TASKS);
     private long nextCallNanos = System.nanoTime();
 
     SlurmController(boolean enabled, Supplier<Optional<Slurmd>> slurmd) {
@@ -38,7 +43,28 @@ final class SlurmController {
 
     /** Never fails. {@code countTasks}: if the job is an array's, ask for its size too. */
     CompletableFuture<Optional<JobStatus>> status(String jobId, boolean countTasks) {
-        return calls.call(() -> ask(jobId, countTasks))
+        return inTurn(() -> ask(jobId, countTasks));
+    }
+
+    /** Never fails. The status of a task of the same submission if one has been checked, and else the job's own. */
+    CompletableFuture<Optional<JobStatus>> checkArray(String jobId, ArrayClaim claim) {
+        return inTurn(() -> {
+            String task = claim.array() + "_" + claim.task();
+            String earlier = jobsByTask.get(task);
+            jobsByTask.put(task, earlier != null ? earlier : jobId);
+            JobStatus checked = checkedArrays.get(claim.submission());
+            if (jobId.equals(claim.array()) || (checked != null && earlier == null)) {
+                return Optional.ofNullable(checked).filter(other -> !other.isOf(jobId));
+            }
+            Optional<JobStatus> own = ask(jobId, false);
+            own.filter(status -> claim.array().equals(status.variables().get("SLURM_ARRAY_JOB_ID")))
+                    .ifPresent(status -> checkedArrays.put(claim.submission(), status));
+            return own;
+        });
+    }
+
+    private CompletableFuture<Optional<JobStatus>> inTurn(Callable<Optional<JobStatus>> question) {
+        return calls.call(question)
                 .orTimeout(DEADLINE.toMillis(), TimeUnit.MILLISECONDS)
                 .exceptionally(failure -> Optional.empty());
     }

@@ -6,8 +6,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.model.Fact;
+import org.jobtally.model.JobId;
 import org.jobtally.support.SafeText;
 import org.jobtally.support.Sizes;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,13 @@ final class SlurmVariables {
     private static final Pattern REPEATED_COUNT = Pattern.compile("(\\d{1,6})(?:\\(x(\\d{1,6})\\))?");
     private static final Pattern HET_GROUP_ID = Pattern.compile("SLURM_JOB_ID_HET_GROUP_(\\d{1,4})");
 
+    /**
+     * A job that an array's task submits inherits that task's ids.
+     *
+     * @param submission the same for all of an array's tasks: who submitted it, where, and under what name
+     */
+    record ArrayClaim(String array, String task, String submission) {}
+
     private final Map<String, String> variables;
 
     SlurmVariables(Map<String, String> variables) {
@@ -42,7 +51,7 @@ final class SlurmVariables {
 
     @Nullable
     String sluid() {
-        return matching("SLURM_JOB_SLUID", "\\w{1,32}");
+        return matching("SLURM_JOB_SLUID", JobId.SLUID);
     }
 
     @Nullable
@@ -129,6 +138,17 @@ final class SlurmVariables {
         facts.set(Fact.ARRAY_TASK_ID, array == null ? null : task);
     }
 
+    /** Null if they name no array. */
+    @Nullable
+    ArrayClaim arrayClaim() {
+        String array = id("SLURM_ARRAY_JOB_ID");
+        String task = id("SLURM_ARRAY_TASK_ID");
+        List<String> origin = Stream.of("SLURM_JOB_UID", "SLURM_SUBMIT_HOST", "SLURM_SUBMIT_DIR", "SLURM_JOB_NAME")
+                .map(name -> String.valueOf(label(name)))
+                .toList();
+        return array == null || task == null ? null : new ArrayClaim(array, task, array + origin);
+    }
+
     /** On this node. Null in a numbered step, whose variables tell only of itself. */
     @Nullable
     Integer askedCpus() {
@@ -142,6 +162,7 @@ final class SlurmVariables {
     /** Sets the details that the prolog has too, where they are given. */
     void describeAllocation(JobFacts facts) {
         facts.attempt = attempt();
+        facts.set(Fact.SLUID, either(facts.get(Fact.SLUID), sluid()));
         facts.set(Fact.ACCOUNT, either(label("SLURM_JOB_ACCOUNT"), facts.get(Fact.ACCOUNT)));
         facts.set(Fact.PARTITION, either(label("SLURM_JOB_PARTITION"), facts.get(Fact.PARTITION)));
         facts.set(Fact.NODE_COUNT, either(count("SLURM_JOB_NUM_NODES", 1), facts.get(Fact.NODE_COUNT)));

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class JobIdTest {
     private static final List<NodeRecord> JOBS = List.of(
-            SampleJob.python("104").record(),
+            SampleJob.python("104").with(Fact.SLUID, "s5K1KKYAYG5D00").record(),
             SampleJob.python("1040").record(),
             SampleJob.python("102").inArray("100", 3).record(),
             SampleJob.python("100").inArray("100", 30).record(),
@@ -35,6 +35,9 @@ class JobIdTest {
         "104,104",
         "' 104 ',104",
         "104.0,104",
+        "s5K1KKYAYG5D00,104",
+        "s5K1KKYAYG5D00.batch;hpc,104",
+        "s5K1KKYAYG5D01,''",
         "104.batch,104",
         "100_3,102",
         "100_3.0,102",
@@ -78,7 +81,6 @@ class JobIdTest {
                 "1' OR 1",
                 "-1",
                 "1 2",
-                "s5K1KKYAYG5D00",
                 "100_[3-1]",
                 "100_[1,]",
                 "100_[1-3:0]",

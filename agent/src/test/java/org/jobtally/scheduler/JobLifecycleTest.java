@@ -32,6 +32,7 @@ class JobLifecycleTest implements JobLifecycle.Actions {
 
     @Override
     public void askController() {
+        job.controllerAsked();
         questions++;
         asking = true;
     }
@@ -80,6 +81,20 @@ class JobLifecycleTest implements JobLifecycle.Actions {
     private void runStep(String name) {
         job.stepStarted(name);
         job.cgroupGone();
+    }
+
+    @Test
+    void aSignalAfterWhichTheJobRunsOnIsNoCancel() {
+        job.prolog();
+        runScript();
+        job.signalled(Termination.CERTAIN);
+        pass(60);
+        controller = () -> status("COMPLETING");
+        job.epilog(0);
+        pass(1);
+
+        assertThat(ends).isOne();
+        assertThat(outcome).isNull();
     }
 
     @Test
@@ -217,12 +232,12 @@ class JobLifecycleTest implements JobLifecycle.Actions {
     void aMissedScriptWaitsForItsProcessesAndTakesSlurmsWord() {
         lacksDetails = true;
         controller = () -> status("FAILED");
-        job.stepMissed();
+        job.lookupStarted();
         runStep("batch");
         pass(5);
         assertThat(ends).isZero();
 
-        job.missedStepSettled();
+        job.lookupSettled();
         pass(0);
         assertThat(exitCode).isEqualTo(3);
     }

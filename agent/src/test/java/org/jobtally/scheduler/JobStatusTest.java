@@ -6,6 +6,8 @@ import static org.jobtally.support.Sizes.MIB;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.model.Fact;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class JobStatusTest {
     private static String job(int id, int task, String name, String memory) {
@@ -18,6 +20,8 @@ class JobStatusTest {
                    RunTime=00:00:01 TimeLimit=1-02:00:00 TimeMin=N/A
                    NumNodes=1 NumCPUs=2 NumTasks=1 CPUs/Task=2 ReqB:S:C:T=0:0:*:*
                    MinCPUsNode=1 %s MinTmpDiskNode=0
+                   OverSubscribe=OK Contiguous=0
+                   Command=/home/ann/job.sh
 
                 """.formatted(id, task, name, memory);
     }
@@ -43,9 +47,33 @@ class JobStatusTest {
     }
 
     @Test
-    void aNameThatImitatesTheOwnersLineNamesNoOwner() {
-        JobStatus status = JobStatus.parse("7", job(7, 1, "x\n   UserId=bob(61002)", ""));
+    void aNameThatImitatesAWholeJobGivesNoStatus() {
+        String forged = job(8, 1, "x", "").replaceFirst(".*JobName=", "");
 
-        assertThat(new SlurmVariables(status.variables()).uid()).isNull();
+        assertThat(JobStatus.parse("8", job(8, 1, forged, ""))).isNull();
+        assertThat(JobStatus.parse("7", job(7, 1, forged.replace("61001", "61002") + "JobId=9 JobName=y", "")))
+                .isNull();
+    }
+
+    @Test
+    void aCommentOrASubmitLineNeitherAddsNorHidesAField() {
+        String output = job(8, 1, "x", "MinMemoryNode=1G").replace("ArrayJobId=7 ArrayTaskId=1 ", "")
+                + "   SubmitLine=sbatch --wrap scontrol update TimeLimit=5\n"
+                + "   Comment=ArrayJobId=3 ArrayTaskId=1\n   MinMemoryCPU=9G JobState=TIMEOUT\n";
+        JobStatus status = JobStatus.parse("8", output);
+        SlurmVariables variables = new SlurmVariables(status.variables());
+
+        assertThat(status.state()).isEqualTo("FAILED");
+        assertThat(variables.arrayClaim()).isNull();
+        assertThat(variables.timeLimitSeconds()).isEqualTo(26 * 3600);
+        assertThat(variables.requestedBytes(2)).isEqualTo(1024 * MIB);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"NO, true", "OK, false", "USER, false", "NO Exclusive=NO, false", "NO Exclusive=NODE, true"})
+    void exclusiveIsReadAsEachReleasePrintsIt(String printed, boolean exclusive) {
+        assertThat(JobStatus.parse("8", job(8, 1, "x", "").replace("=OK", "=" + printed))
+                        .isExclusive())
+                .isEqualTo(exclusive);
     }
 }

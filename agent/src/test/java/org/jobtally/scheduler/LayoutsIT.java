@@ -8,10 +8,12 @@ import static org.jobtally.support.Sizes.MIB;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.StepUse;
@@ -81,6 +83,45 @@ class LayoutsIT {
         assertThat(job.memory().requestedBytes()).isEqualTo(300 * MIB);
         assertThat(job.memory().peakBytes()).isBetween(40 * MIB, 70 * MIB);
         assertThat(processes(job)).isEqualTo(Map.of("bash", 1L, "dd", 1L));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"47, 47", "48_2, 48.2"})
+    void aParallelJobOfOpenClusterSchedulerIsAllItsScopes(String id, String name) throws Exception {
+        String slice = "ocs8012.slice/ocs8012-jobs.slice/ocs8012-jobs-" + name + ".slice";
+        List<Process> tasks = new ArrayList<>();
+        for (String task : List.of(".master", "-1.n1")) {
+            String scope = slice + "/ocs8012." + name + task + ".scope";
+            cgroups.make(scope);
+            Files.writeString(cgroups.memory(scope + "/memory.limit_in_bytes"), "300M");
+            tasks.add(startWork(id, scope, USER));
+        }
+        Shell.await("both tasks", () -> processes(agent.records(id).get(0)).get("bash") == 2);
+        for (Process task : tasks) {
+            finish(task);
+        }
+        cgroups.remove(slice);
+
+        NodeRecord job = agent.ended(id);
+        assertThat(job.memory().requestedBytes()).isEqualTo(600 * MIB);
+        assertThat(processes(job)).isEqualTo(Map.of("bash", 2L, "dd", 2L));
+    }
+
+    @Test
+    void aRestartLeavesOneJobUnderItsSluidThoughNoTitleTellsItsId() throws Exception {
+        String job = "scope/s5K1KKYAYG5E00";
+        Process daemon = cgroups.start(job + "/step_batch/slurm", 0, "exec -a 'slurmstepd: [78.batch]' cat");
+        Shell.await("the job", () -> !agent.records("78").isEmpty());
+        Process script = startWork("78", job + "/step_batch/user/task_0", USER);
+        finish(daemon);
+        agent.process().restart();
+
+        assertThat(agent.records("78")).singleElement().matches(record -> record.end() == null);
+        finish(script);
+        cgroups.remove(job);
+        NodeRecord record = agent.ended("s5K1KKYAYG5E00.batch");
+        assertThat(record.details().get(Fact.SLUID)).isEqualTo("s5K1KKYAYG5E00");
+        assertThat(processes(record)).containsEntry("dd", 1L);
     }
 
     @Test

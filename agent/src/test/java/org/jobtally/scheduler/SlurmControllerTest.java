@@ -9,6 +9,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.jobtally.scheduler.SlurmVariables.ArrayClaim;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -43,6 +44,24 @@ class SlurmControllerTest {
                 controller(true, "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1");
 
         assertThat(controller.status("7", false).join()).contains(JobStatus.PURGED);
+    }
+
+    @Test
+    void anArrayIsCheckedOnceAndAJobThatMayHaveInheritedItsIdsIsToo() throws IOException {
+        SlurmController controller = controller(true, """
+                [ $3 -lt 900 ] && array='ArrayJobId=7 ArrayTaskId=1 '
+                printf 'JobId=%s %sJobName=x\\n   UserId=a(1)\\n   JobState=RUNNING\\n   Command=x\\n' $3 "$array"
+                """);
+
+        IntStream.range(100, 300)
+                .mapToObj(id -> controller.checkArray("" + id, new ArrayClaim("7", "" + id, "from login")))
+                .toList()
+                .forEach(CompletableFuture::join);
+        controller.checkArray("900", new ArrayClaim("7", "1", "from a node")).join();
+        controller.checkArray("901", new ArrayClaim("7", "2", "from a node")).join();
+        controller.checkArray("902", new ArrayClaim("7", "100", "from login")).join();
+
+        assertThat(commands.resolve("scontrol.calls")).hasContent("100\n900\n901\n902");
     }
 
     @Test

@@ -3,6 +3,8 @@ package org.jobtally.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.file.Path;
+import org.jobtally.model.Outcome;
 import org.jobtally.testing.Shell;
 import org.jobtally.testing.SlurmLab;
 import org.junit.jupiter.api.AfterAll;
@@ -80,6 +82,17 @@ class SlurmEndingsIT {
         assertEnds(id, "cancelled", "The job was cancelled after .*, while sleep was running.");
         lab.awaitEnd(id);
         assertThat(lab.output(id)).contains("The job was cancelled");
+    }
+
+    @Test
+    void aSigcontIsNoCancel() throws Exception {
+        Path gate = lab.gate("continued");
+        String id = submit("cat " + gate);
+        n1.awaitCommand(id, "cat");
+        lab.asRoot("scancel", "--full", "--signal=CONT", id).ok();
+        lab.open(gate);
+        assertThat(n1.ended(id).outcome()).isEqualTo(Outcome.COMPLETED);
+        assertThat(lab.output(id)).contains("completed");
     }
 
     @Test

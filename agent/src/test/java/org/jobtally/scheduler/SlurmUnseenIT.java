@@ -102,6 +102,16 @@ class SlurmUnseenIT {
     }
 
     @Test
+    void anExclusiveJobHasAWholeNodeThoughItAskedForEveryCpuAndLittleMemory() throws Exception {
+        String cpus = "-c" + Runtime.getRuntime().availableProcessors();
+        String exclusive = lab.submit("sleep 2", "-wn1", cpus, "--mem=300M", "--exclusive");
+        String plain = lab.submit("sleep 2", "-wn1", cpus, "--mem=300M");
+
+        assertThat(agent.ended(exclusive).details().wholeNode()).isTrue();
+        assertThat(agent.ended(plain).details().wholeNode()).isFalse();
+    }
+
+    @Test
     void aMemoryKillInAStepIsToldByItsExit() throws Exception {
         Path gate = lab.gate("grow");
         String id = lab.submit(

@@ -88,14 +88,37 @@ final class JobDirectories {
         onChange.accept(this);
     }
 
+    private void written(@Nullable String file) {
+        // On cgroup v2 the kernel itself writes cgroup.events, when the first process comes or the last goes.
+        if (holdsProcesses(file) || SETTINGS.contains(file) || "cgroup.events".equals(file)) {
+            changed = true;
+            onChange.accept(this);
+        }
+    }
+
+    private final class Scope implements WatchedDirectory {
+        @Override
+        public Interest interest() {
+            return Interest.WRITES;
+        }
+
+        @Override
+        public void written(@Nullable String file) {
+            JobDirectories.this.written(file);
+        }
+    }
+
     private final class Level implements WatchedDirectory {
         @Override
         public Interest interest() {
-            return place.isSlurm() ? Interest.CHILDREN_AND_WRITES : Interest.WRITES;
+            return place.isSlurm() || place.isSlice() ? Interest.CHILDREN_AND_WRITES : Interest.WRITES;
         }
 
         @Override
         public @Nullable Child child(String name) {
+            if (place.isSlice()) {
+                return (path, isNew) -> new Scope();
+            }
             if (!StepDirectories.STEP.matcher(name).matches()) {
                 return null;
             }
@@ -111,11 +134,7 @@ final class JobDirectories {
 
         @Override
         public void written(@Nullable String file) {
-            // On cgroup v2 the kernel itself writes cgroup.events, when the first process comes or the last goes.
-            if (holdsProcesses(file) || SETTINGS.contains(file) || "cgroup.events".equals(file)) {
-                changed = true;
-                onChange.accept(JobDirectories.this);
-            }
+            JobDirectories.this.written(file);
         }
 
         @Override

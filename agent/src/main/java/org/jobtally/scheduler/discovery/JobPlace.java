@@ -38,6 +38,11 @@ public record JobPlace(
         return new JobPlace(Layout.SLURM, "", jobId, true, null, null, null);
     }
 
+    /** Whether it is a systemd slice, whose processes and limits are in its scopes. */
+    public boolean isSlice() {
+        return path.endsWith(".slice");
+    }
+
     public boolean isSlurm() {
         return scheduler.equals(Layout.SLURM);
     }

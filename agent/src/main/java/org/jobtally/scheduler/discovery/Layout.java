@@ -11,6 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jobtally.model.JobDetails;
+import org.jobtally.model.JobId;
 import org.jobtally.support.SafeText;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +32,7 @@ public final class Layout {
             "index", "\\d{1,10}",
             "uid", "\\d{1,10}",
             "node", "[\\w.-]{1,64}",
-            "sluid", "s[0-9A-Z]{13}");
+            "sluid", JobId.SLUID);
     private static final Map<String, List<String>> PRESETS = Map.of(
             SLURM,
             List.of(
@@ -49,7 +50,10 @@ public final class Layout {
                     "ocs{n}-jobs.slice/ocs{n}.{job}.scope",
                     // systemd nests a slice with a dash in its name.
                     "ocs{n}.slice/ocs{n}-jobs.slice/ocs{n}.{job}.{index}.scope",
-                    "ocs{n}.slice/ocs{n}-jobs.slice/ocs{n}.{job}.scope"));
+                    "ocs{n}.slice/ocs{n}-jobs.slice/ocs{n}.{job}.scope",
+                    // A tightly integrated parallel job, with a scope for each task.
+                    "ocs{n}.slice/ocs{n}-jobs.slice/ocs{n}-jobs-{job}.{index}.slice",
+                    "ocs{n}.slice/ocs{n}-jobs.slice/ocs{n}-jobs-{job}.slice"));
 
     private record Name(Pattern pattern, List<String> fields) {}
 

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import org.jobtally.model.Fact;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -22,7 +23,7 @@ public final class RecordNames {
     public static final String ROWS = ".rows";
     /** A running job's figures in the archive. */
     public static final String LIVE = ".live";
-    /** An empty file, {@code FAMILY,INDEX,JOB.member}, that leads from an array or heterogeneous id to one job. */
+    /** An empty file, {@code FAMILY,INDEX,JOB.member}, that leads from an array's id, a heterogeneous id or a SLUID to one job. */
     public static final String MEMBER = ".member";
 
     static final String SEPARATOR = ",";
@@ -59,7 +60,7 @@ public final class RecordNames {
                 : null;
     }
 
-    /** The member files of a record: none unless it is part of an array or a heterogeneous job. */
+    /** The member files of a record: one for each id that it has beside its own. */
     public static List<String> members(NodeRecord record) {
         JobDetails details = record.details();
         List<String> names = new ArrayList<>();
@@ -68,6 +69,10 @@ public final class RecordNames {
         }
         if (details.hetJobId() != null) {
             names.add(member(details.hetJobId(), details.hetJobOffset(), record.jobId()));
+        }
+        String sluid = details.get(Fact.SLUID);
+        if (sluid != null) {
+            names.add(member(sluid, null, record.jobId()));
         }
         return names;
     }

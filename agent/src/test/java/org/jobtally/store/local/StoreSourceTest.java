@@ -28,6 +28,7 @@ class StoreSourceTest {
         store(Samples.record("104", "n1", 1001));
         store(Samples.record("104", "n2", 1001));
         store(job("1040"));
+        store(job("3000").withDetails(JobDetails.of("slurm").with(Fact.SLUID, "s5K1KKYAYG5D00")));
         store(job("201")
                 .withDetails(JobDetails.of("slurm").with(Fact.HET_JOB_ID, "200").with(Fact.HET_JOB_OFFSET, 1)));
         store(job("77.pbs-server"));
@@ -40,6 +41,7 @@ class StoreSourceTest {
         assertThat(find("104").ids()).containsExactly("104", "104");
         assertThat(find("104.0").ids()).containsExactly("104", "104");
         assertThat(find("200+1").ids()).containsExactly("201");
+        assertThat(find("s5K1KKYAYG5D00.0").ids()).containsExactly("3000");
         assertThat(find("77").ids()).containsExactly("77.pbs-server");
         assertThat(find("fAbCdEf").ids()).containsExactly("fAbCdEf");
         assertThat(find("10").ids()).isEmpty();
