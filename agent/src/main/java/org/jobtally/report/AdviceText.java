@@ -194,7 +194,7 @@ public record AdviceText(
         String wanted = "up to " + Amounts.decimal(reason.figure()) + " threads were ready to run.";
         return switch (reason.kind()) {
             case RUNNING -> none + "the job is still running, and may need more later.";
-            case KILLED -> none + "the job was killed, and may have stopped before it needed the most.";
+            case KILLED -> none + "the job was killed or cancelled, and may have stopped before it needed the most.";
             case FAILED -> none + "the job failed, and may have stopped before it needed the most.";
             case PROGRAM_FAILED -> none + "a main program failed, and a full run may need far more.";
             case MISSING_NODE -> none + "a node's record is missing, and that node may have needed the most.";

@@ -35,9 +35,7 @@ final class GroupPage {
             AdviceText.advise(
                     page,
                     "The other " + Amounts.count(most)
-                            + (group.advice().memory() == null
-                                    ? " have no advice yet: see below."
-                                    : " fit one request."),
+                            + (group.advice().memory() == null ? " have no advice: see below." : " fit one request."),
                     group.advice());
         }
         group.problems().forEach(problem -> page.say(Page.Tone.WARNING, "Incomplete: " + Verdict.sentence(problem)));

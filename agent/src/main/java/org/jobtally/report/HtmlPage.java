@@ -17,6 +17,9 @@ final class HtmlPage implements Page {
     private static final int MOST_ROWS = 100;
     private static final int MOST_SPREAD_ROWS = 6;
 
+    /** With fewer, or all of one size, the table of commands has said it all. */
+    private static final int FEWEST_SPREAD_PROCESSES = 3;
+
     private final StringBuilder body = new StringBuilder();
 
     @Override
@@ -38,7 +41,8 @@ final class HtmlPage implements Page {
         body.append("<p>")
                 .append(Html.escape(sentences))
                 .append(" Next time: <code>")
-                .append(Html.escape(options))
+                // A click selects one box, which must hold nothing but what goes to one command.
+                .append(Html.escape(options).replace(" and ", "</code> and <code>"))
                 .append("</code></p>\n");
     }
 
@@ -92,7 +96,7 @@ final class HtmlPage implements Page {
                 .distinct()
                 .sorted()
                 .toList();
-        if (bands.isEmpty()) {
+        if (shown.stream().noneMatch(use -> use.peaks().size() > 1 && use.processes() >= FEWEST_SPREAD_PROCESSES)) {
             return;
         }
         section("How large the processes grew");

@@ -190,8 +190,7 @@ final class Verdict {
                 : (job.state() == State.RUNNING ? "so far needed " : "needed ")
                         + peak(memory)
                         + (several ? " on the fullest, " + fullest.node() : "");
-        boolean cutShort = !ranOutOfMemory(job)
-                && (CauseText.of(job) != null || job.assessment().causeProgram() != null);
+        boolean cutShort = !ranOutOfMemory(job) && CauseText.of(job) != null;
         return (request == null ? "The job " + needed + (several ? "" : " of memory") : request + " and " + needed)
                 + (reusedBytes == 0 || isStarved(job) || ranOutOfMemory(job)
                         ? ""

@@ -49,8 +49,8 @@ public record CpuAdvice(@Nullable Integer perTask, Reason reason) {
             int allocated = Objects.requireNonNullElse(node.cpu().allocated(), 0);
             double runnable = wantedWhileWaiting(node);
             mostWanted = Math.max(mostWanted, runnable);
-            double cpus =
-                    Math.max(busy, Math.min(runnable, Math.max(MOST_RAISED_CPUS, 2.0 * Math.max(allocated, busy))));
+            double cpus = Math.max(
+                    busy, Math.min(Math.rint(runnable), Math.max(MOST_RAISED_CPUS, 2.0 * Math.max(allocated, busy))));
             int threads = Math.max(1, (int) Math.ceil(cpus - NOISE_CPUS));
             // Each busy thread keeps a core to itself: two on one core would run slower.
             wanted = Math.max(wanted, (threads + tasks - 1) / tasks * cpusPerCore(node, allocated));

@@ -1,6 +1,7 @@
 package org.jobtally.model.ledger;
 
 import java.util.function.IntToDoubleFunction;
+import org.jobtally.model.ProcessFigures;
 import org.jspecify.annotations.Nullable;
 
 /** How many CPUs a job kept busy over time, by its threads' lifetimes and by readings of its cgroup. */
@@ -33,15 +34,19 @@ final class CpuLoad {
         this.waiting = waiting;
     }
 
-    void addWait(long fromNanos, long toNanos, long waitNanos, long bucketNanos) {
-        if (waitNanos > 0) {
-            waiting.add(fromNanos, toNanos, bucketNanos, (double) waitNanos / (double) (toNanos - fromNanos));
+    /** Over the process's whole life, of which a part can lie before the job's start. */
+    void addWait(ProcessFigures process, long fromNanos, long toNanos, long bucketNanos) {
+        if (process.cpuWaitNanos > 0) {
+            waiting.add(fromNanos, toNanos, bucketNanos, (double) process.cpuWaitNanos / (double) process.elapsedNanos);
         }
     }
 
     void read(long nanos, long cpuNanos, long bucketNanos) {
         if (!reading) {
             reading = true;
+            if (readings == 0) {
+                ofCgroup.add(0, nanos, bucketNanos, (double) cpuNanos / (double) nanos);
+            }
             stretchStartNanos = nanos;
             stretchStartCpuNanos = cpuNanos;
         } else if (nanos <= lastNanos || cpuNanos < lastCpuNanos) {

@@ -104,7 +104,7 @@ public final class Ledger {
         command.add(process, launcher, from, to, bucketNanos);
         tasks.add(process);
         exits.add(process, launcher, from, to);
-        cpu.addWait(from, to, process.cpuWaitNanos, bucketNanos);
+        cpu.addWait(process, from, to, bucketNanos);
         total.addOnce(process);
         Sums step = steps.getOrAdd(process.step);
         if (step != null) {

@@ -33,10 +33,14 @@ final class Causes {
                 .toList();
     }
 
-    /** The weightiest first. */
+    /** The weightiest first. Launchers are left out where they may only have passed on another's end. */
     static List<ProcessExit> failures(List<NodeRecord> nodes) {
-        return exits(nodes).stream()
-                .filter(ProcessExit::failed)
+        List<ProcessExit> failed =
+                exits(nodes).stream().filter(ProcessExit::failed).toList();
+        boolean passedOn = nodes.stream().anyMatch(NodeRecord::hadMemoryKill)
+                || !failed.stream().allMatch(ProcessExit::launcher);
+        return failed.stream()
+                .filter(exit -> !(passedOn && exit.launcher()))
                 .sorted(FailedPrograms.BY_WEIGHT.reversed())
                 .limit(MAX_FAILURES)
                 .toList();

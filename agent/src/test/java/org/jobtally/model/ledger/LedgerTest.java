@@ -14,6 +14,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Figure;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.support.Json;
 import org.junit.jupiter.api.Test;
@@ -56,6 +57,18 @@ class LedgerTest {
 
         assertThat(use(balance, "big").wastedBytes()).isCloseTo(3 * GIB, withinPercentage(0.01));
         assertThat(use(balance, "small").wastedBytes()).isCloseTo(GIB, withinPercentage(0.01));
+    }
+
+    @Test
+    void workersThatBeganBeforeTheJobWasFoundWantOneCpuEach() {
+        for (int worker = 0; worker < 4; worker++) {
+            ProcessFigures process = process("solver", -4, 4, MIB);
+            process.userNanos = 2 * SECOND;
+            process.cpuWaitNanos = 6 * SECOND;
+            ledger.add(process, 0);
+        }
+        assertThat(ledger.balance(4 * SECOND, GIB, GIB).waits().get(Figure.WANTED_CPUS))
+                .isCloseTo(4, withinPercentage(1));
     }
 
     @Test
