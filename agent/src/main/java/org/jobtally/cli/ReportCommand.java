@@ -24,7 +24,7 @@ import picocli.CommandLine.Parameters;
         description = {
             "Shows what a job used and wasted, and what to ask for next time.",
             "It covers all the job's nodes, running or ended. Several jobs, or an array, give a table and one request"
-                    + " that fits them all."
+                    + " that fits all but an array's outliers."
         },
         footer = {"", "Examples:", "  jobtally report 4211", "  jobtally report 4211 --format html --output job.html"},
         sortOptions = false)

@@ -394,7 +394,7 @@ class InstallIT {
                 assertThat(stored.at("/commands/0/command").asText()).isEqualTo("python");
                 assertThat(stored.at("/commands/0/scripts/0/script").asText()).isEqualTo("hold.py");
                 assertThat(stored.at("/memory/peak_bytes").asLong()).isBetween(200 * Sizes.MIB, 280 * Sizes.MIB);
-                assertThat(lab.output(job)).contains("python wasted");
+                assertThat(lab.output(job)).contains("python hold.py wasted");
                 assertThat(Shell.run("curl", "-qfsS", "--unix-socket", lab.socket("n1"), "http://localhost/metrics")
                                 .ok()
                                 .out())

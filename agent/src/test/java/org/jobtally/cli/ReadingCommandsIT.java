@@ -184,13 +184,13 @@ class ReadingCommandsIT {
 
         Shell.run("sh", "-c", script, Checkout.LAUNCHER, state, log).ok();
 
-        assertThat(log).content().startsWith("earlier\n").contains("python wasted");
+        assertThat(log).content().startsWith("earlier\n").contains("python train.py wasted");
     }
 
     @Test
     void aNewerRecordIsNamedAndTheRestIsReported() {
         assertThat(jobtally("report", "300").ok().out().replace('\n', ' '))
-                .contains("python wasted", "1 of 2 nodes reported", "format 99");
+                .contains("python train.py wasted", "1 of 2 nodes reported", "format 99");
     }
 
     @Test
