@@ -33,7 +33,7 @@ public record Fact<T>(String name, Class<T> type, boolean isReported) {
     public static final Fact<Integer> TASKS = stored("tasks", Integer.class);
 
     public static final Fact<Integer> CPUS_PER_TASK = stored("cpus_per_task", Integer.class);
-    /** An srun in the job named a memory option. */
+    /** An srun in the job named a memory option, or could not be read. */
     public static final Fact<Boolean> SRUN_ASKS_MEMORY = stored("srun_asks_memory", Boolean.class);
     /** Known only where memory was asked for per CPU. */
     public static final Fact<Long> MEM_PER_CPU_BYTES = stored("mem_per_cpu_bytes", Long.class);

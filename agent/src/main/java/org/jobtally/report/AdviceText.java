@@ -269,7 +269,7 @@ public record AdviceText(
             case HELPER_FAILED ->
                 "This fits the run as it went. If " + subject + " should have done real work, the job may need more.";
             case SRUN_REPEATS_MEMORY ->
-                "An srun asks for memory too. Where it repeats the job's request, change both or take it out of srun:"
+                "An srun seems to ask for memory too. Where it repeats the job's request, change both or take it out of srun:"
                         + " a step cannot start with more than its job has.";
             case REUSED_FILES ->
                 "The job read " + Sizes.format(whole)

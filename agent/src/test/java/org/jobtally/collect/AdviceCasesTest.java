@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jobtally.model.Fact;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.model.merge.Merge;
 import org.jobtally.report.AdviceText;
@@ -66,6 +67,14 @@ class AdviceCasesTest {
         assertThat(AdviceText.of(report.advice()).split().freedByteSeconds()
                         / report.memory().wastedByteSeconds())
                 .isBetween(0.9, 1.0);
+    }
+
+    @Test
+    void anSrunThatCouldNotBeReadMayHaveAskedForMemory() {
+        runTogether("solve", 1, GIB, Duration.ofSeconds(1));
+        assertThat(job.facts().is(Fact.SRUN_ASKS_MEMORY)).isFalse();
+        runTogether("srun", 1, Sizes.MIB, Duration.ofSeconds(1));
+        assertThat(end().labels().is(Fact.SRUN_ASKS_MEMORY)).isTrue();
     }
 
     @Test

@@ -112,6 +112,10 @@ final class Namer {
         }
         figures.processName = name.processName();
         figures.command = command == null ? name.command() : command;
+        // An srun whose arguments were never read may have asked.
+        if (process.command == null && !threads.forkedWithoutExec && figures.command.equals("srun")) {
+            job.account.stepAskedForMemory();
+        }
     }
 
     void nameSampled(TrackedProcess process, ProcessSample sample, ProcessFigures figures) {

@@ -22,7 +22,7 @@ public interface PlacedJob {
     /** It has more processes at once than its share of the table. */
     void tooManyProcesses();
 
-    /** One of its sruns named a memory option. */
+    /** One of its sruns named a memory option, or may have. */
     void stepAskedForMemory();
 
     /** A process could be this job's, and nothing tells. */
