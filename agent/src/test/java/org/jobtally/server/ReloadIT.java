@@ -29,6 +29,7 @@ class ReloadIT {
                 Agent agent = Agent.start("--cgroup-root", jobs.root())) {
             HandMadeJobs.Job job = jobs.start(7, 61_001, Sizes.MIB << 10, "read -r; true");
             agent.awaitReport("7", "running");
+            assertThat(agent.scrape().series()).doesNotContainKey("jobtally_archive_jobs_total");
 
             Shell.Result reloaded = reload(agent, "hooks_dir = '" + site + "'\narchive_dir = '" + site + "/archive'\n");
             job.finish();
@@ -38,7 +39,7 @@ class ReloadIT {
             assertThat(report.path("incomplete_reasons")).isEmpty();
             Shell.await("the new hook", () -> Files.exists(site.resolve("ended")));
             Shell.await("the new archive", () -> Files.exists(site.resolve("archive/61001")));
-            assertThat(agent.scrape().series()).containsKey("jobtally_archive_jobs_total");
+            Shell.await("its metrics", () -> agent.scrape().series().containsKey("jobtally_archive_jobs_total"));
         }
     }
 

@@ -18,7 +18,7 @@ final class Exposition {
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     /** Meters hold their sources weakly. */
-    private final List<Health> health;
+    final List<Health> health;
 
     private final JobFamilies jobs;
     private int lastLength;

@@ -75,7 +75,8 @@ public final class Metrics {
 
     private Exposition read() throws IOException {
         try {
-            if (exposition == null) {
+            // A reload replaces the figures of the archive and of ClickHouse.
+            if (exposition == null || !exposition.health.equals(health)) {
                 exposition = new Exposition(table, userNames, health);
             }
             sampler.sample(table::update);
