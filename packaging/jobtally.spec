@@ -8,7 +8,7 @@ Name:           jobtally
 Version:        %{jobtally_version}
 Release:        1
 Summary:        Memory and CPU accounting per job and command
-# jobtally and most libraries; the Java runtime; ASM and ANTLR; HdrHistogram; jnr-x86asm and checker-qual; jnr-posix.
+# jobtally and most libraries; the Java runtime; ASM and ANTLR; HdrHistogram; jnr-x86asm, checker-qual and FastCSV; jnr-posix.
 License:        Apache-2.0 AND GPL-2.0-only WITH Classpath-exception-2.0 AND BSD-3-Clause AND BSD-2-Clause AND MIT AND (EPL-2.0 OR GPL-2.0-only OR LGPL-2.1-only)
 AutoReqProv:    no
 Requires:       glibc >= %{jobtally_glibc}, libstdc++.so.6()(64bit), libgcc_s.so.1()(64bit), libz.so.1()(64bit)
@@ -31,7 +31,7 @@ rm -f /usr/lib/jobtally/jobtally.jsa
 if [ -d /run/systemd/system ]; then systemctl daemon-reload || :; fi
 
 %preun
-if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then systemctl disable --now jobtally.service || :; fi
+if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then systemctl disable --now jobtally.service jobtally-digest.timer || :; fi
 
 %postun
 if [ "$1" -ge 1 ] && [ -d /run/systemd/system ]; then systemctl try-restart jobtally.service || :; fi
@@ -52,7 +52,7 @@ if [ "$1" -ge 1 ] && [ -d /run/systemd/system ]; then systemctl try-restart jobt
 /usr/bin/jobtally
 /usr/lib/jobtally
 %ghost %attr(0444,root,root) /usr/lib/jobtally/jobtally.jsa
-/usr/lib/systemd/system/jobtally.service
+/usr/lib/systemd/system/jobtally*
 /usr/share/jobtally
 /usr/share/bash-completion/completions/jobtally
 %doc /usr/share/doc/jobtally

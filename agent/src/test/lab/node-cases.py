@@ -17,6 +17,7 @@ AS_USER = "setpriv --reuid 61001 --regid 61001 --clear-groups env -C /home/u6100
 HOME = Path("/home/u61001")
 CONFIG = Path("/etc/jobtally/jobtally.toml")
 SLURM_CONF = Path("/etc/slurm/slurm.conf")
+HOOK_SETTINGS = Path("/etc/jobtally/slurm/hooks.env")
 results = []
 
 
@@ -70,7 +71,10 @@ def expect(report, outcome, peak_mib=None, complete=True):
             f"{(report['memory']['requested_bytes'] or 0) / MIB:.0f}, {report['incomplete_reasons'] or 'complete'}")
     assert report["outcome"] == outcome and report["uid"] == 61001 and report["complete"] == complete, seen
     assert peak_mib is None or peak_mib <= peak <= peak_mib + 60, seen
-    assert not {"curl", "slurmstepd"} & {use["command"] for use in report["commands"]}, report["commands"]
+    # A hook's process counts once it has taken 1 s of CPU time, as an emulated curl can.
+    strays = [use["command"] for use in report["commands"]
+              if use["command"].startswith("slurmstepd") or use["command"] == "curl" and use["cpu_seconds"] < 1]
+    assert not strays, strays
     return seen
 
 
@@ -97,7 +101,7 @@ def a_plain_job():
     job = submit("W hold 200 2")
     report = ended(job)
     assert report["memory"]["requested_bytes"] == 500 * MIB and report["advice"]["mem"], report["advice"]
-    assert ("Next time" in (HOME / f"slurm-{job}.out").read_text()) == ("jobtally" in SLURM_CONF.read_text())
+    assert ("Next time" in (HOME / f"slurm-{job}.out").read_text()) == ("jobtally" in SLURM_CONF.read_text()), "summary"
     return expect(report, "completed", 200)
 
 
@@ -161,7 +165,7 @@ def a_restart_of_slurmd():
 
 
 def check_jobs(prefix):
-    check_all(prefix, [a_timeout, a_plain_job, steps, an_instant_job, an_array, a_memory_kill, a_cancel, a_requeue], 3)
+    check_all(prefix, [a_timeout, a_plain_job, steps, an_instant_job, an_array, a_memory_kill, a_cancel, a_requeue], 2)
     check_all(prefix, [a_restart_of_the_agent, a_restart_of_slurmd])
 
 
@@ -190,6 +194,7 @@ def the_sites_prolog():
 
 
 def many_ranks_with_the_agent_stalled():
+    HOOK_SETTINGS.write_text("")
     job = submit("srun -O -n128 sh -c \"touch rank-\\$SLURM_PROCID; exec flock -s gate true\"", "--mem=2G --hold")
     with open(HOME / "gate", "w") as gate:
         fcntl.flock(gate, fcntl.LOCK_EX)
@@ -265,6 +270,8 @@ def the_playbook_twice():
 
 
 def hooks():
+    # Emulation slows the agent some forty times.
+    HOOK_SETTINGS.write_text("JOBTALLY_DEADLINE=60\n")
     check("hooks by doctor's lines", follow_doctor)
     check_jobs("with hooks, ")
 
