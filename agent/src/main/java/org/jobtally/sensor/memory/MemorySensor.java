@@ -255,6 +255,7 @@ final class MemorySensor implements Sensor {
         MemoryReading now = atOnce ? last : take();
         if (now != null && ready != null && ready.covers(now)) {
             trigger = ready;
+            bound.restFromNow();
             stopTimer();
         } else if (now != null && refusal != null && !(refusal.getCause() instanceof RejectedExecutionException)) {
             Log.warn("the kernel refuses memory thresholds, so quiet jobs are read on a timer");

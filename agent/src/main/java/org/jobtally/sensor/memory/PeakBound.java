@@ -110,6 +110,11 @@ final class PeakBound {
         peakBytes = Math.max(peakBytes, Math.min(lastStrictBytes, lastBoundBytes + maybeSharedBytes));
     }
 
+    /** The job has come to rest, so the next interval may be long, and cache that moved before explains nothing in it. */
+    void restFromNow() {
+        cacheMoving = 0;
+    }
+
     /** Sets how far the kernel's counters can be behind, which the peak allows for. */
     void allowLag(long bytes) {
         lagBytes = bytes;

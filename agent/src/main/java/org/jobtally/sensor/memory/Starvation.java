@@ -31,7 +31,9 @@ final class Starvation {
 
     /** Reads what changes slowly. A scheduler can set the limit after it has made the cgroup. */
     void sample() {
-        limitBytes = cgroup.enforcedLimitBytes();
+        Long limit = cgroup.enforcedLimitBytes();
+        // A cgroup that has just gone shows none.
+        limitBytes = limit != null || cgroup.exists() ? limit : limitBytes;
         if (isRefaulting() && cgroup.isV2()) {
             // "some avg10=0.00 avg60=0.00 avg300=0.00 total=MICROSECONDS"
             String some = cgroup.file("memory", "memory.pressure").text().split("\n", 2)[0];

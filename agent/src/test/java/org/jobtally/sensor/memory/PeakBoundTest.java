@@ -166,6 +166,10 @@ class PeakBoundTest {
                         .peak())
                 .isGreaterThanOrEqualTo(400);
 
+        Model rested = churning().cache(0).read();
+        rested.bound.restFromNow();
+        assertThat(rested.share(300).share(0).read().peak()).isEqualTo(400 + LAG);
+
         Model exitFirst = churning().cache(0).share(300).share(0);
         exitFirst.bound.mayHaveShared(300 * MIB);
         assertThat(exitFirst.read().peak()).isEqualTo(400 + LAG);
