@@ -42,6 +42,11 @@ public record GpuUse(
         return byIndex.isEmpty() ? null : List.copyOf(byIndex.values());
     }
 
+    /** Whether it is known to have been busy for under 1% of the time. */
+    public boolean stayedIdle() {
+        return busySeconds != null && idleSeconds != null && busySeconds < 0.01 * (busySeconds + idleSeconds);
+    }
+
     /** Its part of its node's figures. */
     public Usage usage() {
         return Usage.UNKNOWN

@@ -6,11 +6,13 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jobtally.model.advice.Advice;
 import org.jobtally.model.advice.CpuAdvice;
+import org.jobtally.model.advice.GpuAdvice;
 import org.jobtally.model.advice.MemoryAdvice;
 import org.jobtally.model.advice.Reason;
 import org.jobtally.model.advice.TimeAdvice;
 import org.jobtally.support.Amounts;
 import org.jobtally.support.Durations;
+import org.jobtally.support.Json;
 import org.jobtally.support.Sizes;
 import org.jobtally.support.SlurmTime;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Advice in words and in Slurm's options: the {@code advice} of the JSON report. {@code mem}, {@code memPerCpu} and
  * {@code options} are safe by themselves.
  *
+ * @param gpus on each node; not among the options, since only the job knows in which of several ways it asks for them
  * @param options what to paste; empty under a scheduler other than Slurm
  * @param notes why any advice is withheld, and what to watch for
  * @param steps what to give srun
@@ -28,23 +31,31 @@ public record AdviceText(
         @Nullable String mem,
         @Nullable String memPerCpu,
         @Nullable Integer cpus,
+        @Nullable Integer gpus,
         @Nullable String time,
         List<String> options,
         List<String> notes,
-        @Nullable String memReason,
-        @Nullable String cpusReason,
-        @Nullable String timeReason,
+        Why why,
         Advice.@Nullable Split split,
         List<StepText> steps,
         @Nullable String memWithSteps) {
 
     private static final int MOST_NAMED_STEPS = 5;
 
+    /** The reason for each piece of advice that is given. */
+    public record Why(
+            @Nullable String memReason,
+            @Nullable String cpusReason,
+            @Nullable String gpusReason,
+            @Nullable String timeReason)
+            implements Json.Inline {}
+
     public record StepText(List<String> steps, long requestedBytes, String mem) {}
 
     public static AdviceText of(Advice advice) {
         MemoryAdvice memory = advice.memory();
         CpuAdvice cpu = advice.cpus();
+        GpuAdvice gpu = advice.gpus();
         TimeAdvice limit = advice.time();
         String size = memory == null ? null : sizeOrNull(memory.bytes());
         boolean needsSteps = needsSteps(advice);
@@ -66,6 +77,9 @@ public record AdviceText(
         if (cpu != null && cpus == null) {
             notes.add(words(cpu.reason()));
         }
+        if (gpu != null && gpu.perNode() == null) {
+            notes.add(words(gpu.reason()));
+        }
         if (limit != null && time == null) {
             notes.add(words(limit.reason()));
         }
@@ -74,12 +88,15 @@ public record AdviceText(
                 needsSteps ? null : size,
                 needsSteps ? null : memPerCpu,
                 cpus,
+                gpu == null ? null : gpu.perNode(),
                 time,
                 advice.forSlurm() ? options(needsSteps ? null : memory, cpus, time) : List.of(),
                 notes,
-                memory == null || size == null ? null : words(memory.reason()),
-                cpu == null || cpus == null ? null : words(cpu.reason()),
-                limit == null || time == null ? null : words(limit.reason()),
+                new Why(
+                        memory == null || size == null ? null : words(memory.reason()),
+                        cpu == null || cpus == null ? null : words(cpu.reason()),
+                        gpu == null || gpu.perNode() == null ? null : words(gpu.reason()),
+                        limit == null || time == null ? null : words(limit.reason())),
                 advice.split(),
                 steps.stream()
                         .map(step -> new StepText(step.steps(), step.requestedBytes(), size(step.bytes())))
@@ -136,6 +153,13 @@ public record AdviceText(
         } else if (isRepeatedBySrun(advice)) {
             parts.add("srun " + options.get(0));
         }
+        GpuAdvice gpu = advice.gpus();
+        if (gpu != null && gpu.perNode() != null) {
+            parts.add(
+                    gpu.perNode() == 0
+                            ? "no GPU"
+                            : Amounts.count(gpu.perNode(), "GPU") + " in place of " + gpu.given());
+        }
         if (parts.isEmpty()) {
             page.say(Page.Tone.PLAIN, sentences);
         } else {
@@ -149,7 +173,10 @@ public record AdviceText(
     }
 
     List<String> reasons() {
-        return Stream.concat(Stream.of(memReason, cpusReason, timeReason).filter(Objects::nonNull), notes.stream())
+        return Stream.concat(
+                        Stream.of(why.memReason, why.cpusReason, why.gpusReason, why.timeReason)
+                                .filter(Objects::nonNull),
+                        notes.stream())
                 .distinct()
                 .toList();
     }
@@ -246,6 +273,17 @@ public record AdviceText(
                         + size(whole) + " is enough, in place of --mem-per-cpu.";
 
             case GPU_JOB -> "No CPU advice for a GPU job: spare CPUs may be what keeps the GPUs fed.";
+            case GPUS_STARVED ->
+                "Ask for more CPUs: for " + Durations.format(reason.figure())
+                        + " all were busy while the GPUs were not."
+                        + " Try twice as many, and have the program use them, as with more data loader workers.";
+            case GPUS_USED ->
+                "GPUs for each node: the job used " + whole
+                        + " and never touched the others. Change the count in --gres or"
+                        + " --gpus. Where CPUs or memory come with each GPU, ask for those outright.";
+            case NO_GPU_USED -> "The job never touched a GPU. If it should have, check that the program finds one.";
+            case KEEP_GPUS -> "Keep the GPUs: the job computed or held memory on each.";
+            case GPUS_NOT_MEASURED -> "No GPU advice: it is not known whether each was used.";
             case CPUS_NOT_MEASURED -> "No CPU advice: the job's busiest stretch was not measured.";
             case UNKNOWN_TASKS -> "No CPU advice: the number of the job's tasks is not known.";
             case STEPS_DIVIDE_CPUS -> "No CPU advice: steps divide the job among them, and with fewer CPUs might wait.";

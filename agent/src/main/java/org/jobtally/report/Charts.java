@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jobtally.model.Figure;
 import org.jobtally.model.Timeline;
 import org.jobtally.model.merge.JobReport;
 import org.jobtally.support.Amounts;
@@ -41,9 +42,13 @@ final class Charts {
             return List.of();
         }
         Charts charts = new Charts(job, timeline);
-        return List.of(
+        List<Chart> all = new ArrayList<>(List.of(
                 charts.memory(),
-                charts.busy("CPU", timeline.busyCpus(), job.cpu().allocated()));
+                charts.busy("CPU", timeline.busyCpus(), job.cpu().allocated())));
+        if (timeline.busyGpus() != null) {
+            all.add(charts.busy("GPU", timeline.busyGpus(), job.usage().get(Figure.GPUS_ALLOCATED)));
+        }
+        return all;
     }
 
     /** How many of the job's devices were busy, on a scale of whole ones. */

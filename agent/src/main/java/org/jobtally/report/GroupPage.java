@@ -118,6 +118,10 @@ final class GroupPage {
                     + mishap));
             return text.toString();
         }
+        String ofGpus = GpuText.headline(jobs);
+        if (ofGpus != null) {
+            return ofGpus;
+        }
         List<JobReport> blamed = jobs.stream().filter(Verdict::blames).toList();
         if (blamed.isEmpty()) {
             return Amounts.count(jobs.size(), "job") + ", with no waste to show.";

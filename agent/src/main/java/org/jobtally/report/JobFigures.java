@@ -45,6 +45,7 @@ final class JobFigures {
         if (job.cpu().seconds() != null) {
             page.fact("CPU", cpu(job, job.cpu().seconds()));
         }
+        new GpuText(job).facts(page);
         Long read = job.usage().get(Figure.READ_BYTES);
         Long written = job.usage().get(Figure.WRITE_BYTES);
         if (read != null && written != null && Math.max(read, written) >= NOTABLE_BYTES) {

@@ -14,6 +14,7 @@ final class JobPage {
             page.section("Commands");
             JobTables.commands(job, page);
         }
+        new GpuText(job).section(page);
         for (Chart chart : Charts.of(job)) {
             page.section(chart.title());
             page.chart(chart);

@@ -83,6 +83,10 @@ final class Verdict {
                     + (refaulted == null || refaulted == 0 ? "files" : Sizes.format(refaulted))
                     + " from storage again, for lack of room to keep its files.";
         }
+        String ofGpus = new GpuText(job).headline();
+        if (ofGpus != null) {
+            return ofGpus;
+        }
         if (job.wholeNode()) {
             return "This was a whole-node job: it was given all the memory, whatever it needed.";
         }
@@ -108,13 +112,17 @@ final class Verdict {
                 .filter(node ->
                         node.commands().stream().anyMatch(use -> use.command().equals(worst.command())))
                 .count();
-        return name(
-                        worst,
-                        script -> script.processes() == worst.processes()
-                                || script.cpuSeconds() > LEADING_SHARE * worst.cpuSeconds())
+        return name(worst)
                 + " wasted " + Table.size(worst.wastedBytes()) + " for "
                 + Durations.format(worst.activeSeconds()) + (nodes > 1 ? " on " + Amounts.count(nodes, "node") : "")
                 + ": " + peaks(worst);
+    }
+
+    static String name(CommandUse use) {
+        return name(
+                use,
+                script -> script.processes() == use.processes()
+                        || script.cpuSeconds() > LEADING_SHARE * use.cpuSeconds());
     }
 
     /** With the script that stands for the command, if one does. */

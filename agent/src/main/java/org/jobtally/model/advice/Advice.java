@@ -12,13 +12,14 @@ import org.jspecify.annotations.Nullable;
 public record Advice(
         @Nullable MemoryAdvice memory,
         @Nullable CpuAdvice cpus,
+        @Nullable GpuAdvice gpus,
         @Nullable TimeAdvice time,
         @Nullable Split split,
         List<Reason> notes,
         boolean forSlurm) {
 
     public static Advice withheld(Reason reason) {
-        return new Advice(null, null, null, null, List.of(reason), false);
+        return new Advice(null, null, null, null, null, List.of(reason), false);
     }
 
     /**

@@ -42,13 +42,14 @@ public final class Advisor {
             return compose(shown, nodes, MemoryAdvice.of(nodes, null), null, longer, null);
         }
         if (longer != null) {
-            return new Advice(null, null, longer, null, List.of(Kind.UNFINISHED.reason()), takesSlurmOptions(nodes));
+            return new Advice(
+                    null, null, null, longer, null, List.of(Kind.UNFINISHED.reason()), takesSlurmOptions(nodes));
         }
         Reason doubt = absent != null ? absent : doubt(jobs);
         if (doubt != null) {
             List<Reason> notes = new ArrayList<>(List.of(doubt));
             notes.addAll(shown == 1 ? Growth.notes(nodes) : List.of());
-            return new Advice(null, null, null, null, List.copyOf(notes), false);
+            return new Advice(null, null, null, null, null, List.copyOf(notes), false);
         }
         CpuAdvice cpus = CpuAdvice.of(nodes);
         MemoryAdvice memory = MemoryAdvice.of(nodes, cpus.perTask());
@@ -120,6 +121,8 @@ public final class Advisor {
         if (changes && array != null && shown < arraySize(first)) {
             notes.add(Kind.PART_OF_ARRAY.of(arraySize(first)).about(array));
         }
-        return new Advice(memory, cpus, time, split, List.copyOf(notes), slurm);
+        // A run that was cut short has no word on its CPUs either.
+        GpuAdvice gpus = cpus == null ? null : GpuAdvice.of(nodes);
+        return new Advice(memory, cpus, gpus, time, split, List.copyOf(notes), slurm);
     }
 }

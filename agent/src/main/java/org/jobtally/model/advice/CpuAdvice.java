@@ -37,7 +37,7 @@ public record CpuAdvice(@Nullable Integer perTask, Reason reason) {
         for (NodeRecord node : nodes) {
             Double busy = node.cpu().busiestCpus();
             if (node.details().usesGpus()) {
-                return new CpuAdvice(null, Kind.GPU_JOB.reason());
+                return new CpuAdvice(null, GpuAdvice.ofCpus(nodes));
             }
             if (busy == null || !node.complete()) {
                 return new CpuAdvice(null, Kind.CPUS_NOT_MEASURED.reason());

@@ -57,6 +57,13 @@ public record Reason(Kind kind, double figure, String subject) {
         DEPENDS_ON_PLACEMENT,
 
         GPU_JOB,
+        /** Seconds. */
+        GPUS_STARVED,
+        /** Their number. */
+        GPUS_USED,
+        NO_GPU_USED,
+        KEEP_GPUS,
+        GPUS_NOT_MEASURED,
         CPUS_NOT_MEASURED,
         UNKNOWN_TASKS,
         STEPS_DIVIDE_CPUS,

@@ -74,6 +74,7 @@ final class AmdDriver implements GpuDriver {
                 card.minor,
                 false,
                 percent == null ? null : Double.valueOf(Math.min(100, percent) / 100.0),
+                null,
                 memory,
                 null,
                 watts,

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param minor the number of its device file, or -1
  * @param sliced whether MIG has cut it up
  * @param busyShare from 0 to 1, since the reading before
+ * @param computed whether anything did since then, however briefly
  * @param energyCounterJoules since the driver was loaded
  * @param problem why something is null
  */
@@ -18,6 +19,7 @@ record GpuReading(
         int minor,
         boolean sliced,
         @Nullable Double busyShare,
+        @Nullable Boolean computed,
         @Nullable Long memoryUsedBytes,
         @Nullable Double energyCounterJoules,
         @Nullable Double watts,
@@ -29,7 +31,7 @@ record GpuReading(
             int pid, @Nullable Long memoryBytes, @Nullable Double busyShare) {}
 
     static GpuReading failed(Gpu gpu, int minor, String problem) {
-        return new GpuReading(gpu, minor, false, null, null, null, null, null, problem);
+        return new GpuReading(gpu, minor, false, null, null, null, null, null, null, problem);
     }
 
     List<Client> knownClients() {

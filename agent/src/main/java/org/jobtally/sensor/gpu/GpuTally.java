@@ -50,6 +50,7 @@ final class GpuTally {
     private double idleSeconds;
     private double joules;
     private boolean energyLost;
+    private boolean mayHaveMissedUse;
     private @Nullable Double energyCounter;
     private @Nullable Long peakBytes;
 
@@ -65,6 +66,7 @@ final class GpuTally {
         confirmed = true;
         shared = earlier.shared();
         used = Objects.equals(earlier.used(), true);
+        mayHaveMissedUse = earlier.used() == null;
         busySeconds = Objects.requireNonNullElse(earlier.busySeconds(), 0.0);
         idleSeconds = Objects.requireNonNullElse(earlier.idleSeconds(), 0.0);
         joules = Objects.requireNonNullElse(earlier.energyJoules(), 0.0);
@@ -96,7 +98,8 @@ final class GpuTally {
         peakBytes = Known.larger(peakBytes, leftOver && bytes != null ? Long.valueOf(0) : bytes);
         double counted = busyShare == null || seconds > MAX_GAP_SECONDS ? 0 : seconds;
         double busy = busyShare == null || leftOver ? 0 : busyShare * counted;
-        used |= busy > 0;
+        used |= busy > 0 || (!shared && !leftOver && Objects.equals(reading.computed(), true));
+        mayHaveMissedUse |= reading.computed() == null;
         busySeconds += busy;
         idleSeconds += counted - busy;
         series.add(ageSeconds - counted, ageSeconds, counted > 0 ? busy / counted : 0);
@@ -128,8 +131,10 @@ final class GpuTally {
     }
 
     private GpuUse describe(GpuReading reading, boolean hasBusy, @Nullable Long bytes, boolean hasEnergy) {
-        boolean watchedThroughout =
-                hasBusy && reading.clients() != null && busySeconds + idleSeconds >= untilSeconds - MAX_GAP_SECONDS;
+        boolean watchedThroughout = !mayHaveMissedUse
+                && hasBusy
+                && reading.clients() != null
+                && busySeconds + idleSeconds >= untilSeconds - MAX_GAP_SECONDS;
         boolean whole = hasBusy && bytes != null && hasEnergy && reading.clients() != null;
         String reason = reading.sliced()
                 ? "it is cut into MIG slices, of which the driver gives only each process's memory"

@@ -151,10 +151,14 @@ final class NvidiaDriver implements GpuDriver {
             Double watts = gives("power", () -> nvml.nvmlDeviceGetPowerUsage(handle, out))
                     ? Double.valueOf(out.getInt(0) / 1e3)
                     : null;
-            List<Client> clients = clients();
+            Map<Integer, Double> byPid = sliced ? null : busySharesByPid();
+            Boolean computed = byPid == null
+                    ? null
+                    : Boolean.valueOf(byPid.values().stream().anyMatch(share -> share > 0));
+            List<Client> clients = clients(byPid);
             return lost
                     ? GpuReading.failed(gpu, minor, "it has fallen off the bus: " + explain(GPU_IS_LOST))
-                    : new GpuReading(gpu, minor, sliced, busy, memory, joules, watts, clients, problem);
+                    : new GpuReading(gpu, minor, sliced, busy, computed, memory, joules, watts, clients, problem);
         }
 
         private boolean open() {
@@ -198,7 +202,7 @@ final class NvidiaDriver implements GpuDriver {
                     : null;
         }
 
-        private @Nullable List<Client> clients() {
+        private @Nullable List<Client> clients(@Nullable Map<Integer, Double> busy) {
             if (!gives("processes", () -> nvml.nvmlDeviceGetComputeRunningProcesses_v3(handle, room(), out))) {
                 return null;
             }
@@ -211,7 +215,6 @@ final class NvidiaDriver implements GpuDriver {
             if (call(() -> nvml.nvmlDeviceGetMPSComputeRunningProcesses_v3(handle, room(), out)) == 0) {
                 addProcesses(memory);
             }
-            Map<Integer, Double> busy = sliced ? null : busySharesByPid();
             List<Client> clients = new ArrayList<>();
             memory.forEach((pid, bytes) -> clients.add(
                     new Client(pid, bytes < 0 ? null : bytes, busy == null ? null : busy.getOrDefault(pid, 0.0))));

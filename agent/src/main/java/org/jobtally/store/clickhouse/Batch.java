@@ -11,6 +11,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.GpuUse;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.ProcessRow;
 import org.jobtally.model.StepUse;
@@ -110,6 +111,7 @@ final class Batch {
     private final Block<KeyedRecord> jobs = new Block<>(Tables.JOBS);
     private final Block<Part<StepUse>> steps = new Block<>(Tables.STEPS);
     private final Block<Part<CommandUse>> commands = new Block<>(Tables.COMMANDS);
+    private final Block<Part<GpuUse>> gpus = new Block<>(Tables.GPUS);
     private final Block<Part<ProcessRow>> processes = new Block<>(Tables.PROCESSES);
     private long readRows;
     private long unreadableRows;
@@ -138,6 +140,9 @@ final class Batch {
         jobs.add(job, job);
         record.steps().forEach(step -> steps.add(job, new Part<>(job, step)));
         record.commands().forEach(command -> commands.add(job, new Part<>(job, command)));
+        if (schema.has(Tables.GPUS)) {
+            record.gpus().forEach(gpu -> gpus.add(job, new Part<>(job, gpu)));
+        }
         Timeline timeline = record.timeline();
         if (timeline != null) {
             timelinePoints +=
@@ -155,12 +160,13 @@ final class Batch {
 
     /** Whether the jobs take about as much heap as a block of processes does. */
     boolean isFull() {
-        return 4L * (jobs.waiting + steps.waiting + commands.waiting) + timelinePoints / 10 >= rowsPerBlock;
+        return 4L * (jobs.waiting + steps.waiting + commands.waiting + gpus.waiting) + timelinePoints / 10
+                >= rowsPerBlock;
     }
 
     /** Returns when every row so far is stored or rejected. */
     void flush() {
-        List.of(processes, commands, steps, jobs).forEach(Block::send);
+        List.of(processes, commands, gpus, steps, jobs).forEach(Block::send);
         timelinePoints = 0;
     }
 

@@ -53,7 +53,7 @@ final class Schema {
             }
         } catch (ServerError e) {
             String remedy = "start this version's agent on the login node";
-            if (!Tables.ALL.stream().allMatch(table -> found.engines.containsKey(table.name()))) {
+            if (!Tables.ALL.stream().allMatch(table -> found.has(table) || table.is(Tables.GPUS))) {
                 throw new IOException("cannot create the tables (" + e.getMessage() + "): " + remedy, e);
             }
             found.outdated = "cannot add this version's columns (" + e.getMessage() + "): " + remedy
@@ -61,6 +61,10 @@ final class Schema {
             return found;
         }
         return found.isUpToDate() ? found : new Schema(settings, server);
+    }
+
+    boolean has(TableDefinition<?> table) {
+        return engines.containsKey(table.name());
     }
 
     boolean isUpToDate() {

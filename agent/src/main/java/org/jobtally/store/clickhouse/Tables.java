@@ -23,6 +23,7 @@ import org.jobtally.model.Activity;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.Fact;
 import org.jobtally.model.Figure;
+import org.jobtally.model.GpuUse;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -99,6 +100,19 @@ final class Tables {
             optional("end", TIME, StepUse::end),
             required("final", FLAG, StepUse::isFinal));
 
+    private static final List<Column<GpuUse>> GPU = List.of(
+            required("index", INT, use -> use.gpu().index()),
+            optional("uuid", LABEL, use -> use.gpu().uuid()),
+            optional("model", LABEL, use -> use.gpu().model()),
+            optional("memory_total_bytes", LONG, use -> use.gpu().memoryTotalBytes()),
+            optional("peak_memory_bytes", LONG, GpuUse::peakMemoryBytes),
+            optional("busy_seconds", DOUBLE, GpuUse::busySeconds),
+            optional("idle_seconds", DOUBLE, GpuUse::idleSeconds),
+            optional("energy_joules", DOUBLE, GpuUse::energyJoules),
+            required("shared", FLAG, GpuUse::shared),
+            optional("used", FLAG, GpuUse::used),
+            optional("unknown_reason", LABEL, GpuUse::unknownReason));
+
     private static final List<Column<ProcessRow>> PROCESS = List.of(
             required("seq", SERIAL, ProcessRow::seq),
             optional("step", LABEL, ProcessRow::step),
@@ -170,7 +184,19 @@ final class Tables {
             TableDefinition.Period.WEEK,
             8192);
 
-    static final List<TableDefinition<?>> ALL = List.of(JOBS, STEPS, COMMANDS, PROCESSES);
+    /** The first release's schema lacks it. */
+    static final TableDefinition<Part<GpuUse>> GPUS = new TableDefinition<>(
+            "gpus",
+            Tables.<GpuUse>partColumns()
+                    .add(OWNER, part -> part.job().record())
+                    .add(GPU, Part::value)
+                    .list(),
+            PART_KEY + "`index`",
+            "job_end",
+            TableDefinition.Period.MONTH,
+            8192);
+
+    static final List<TableDefinition<?>> ALL = List.of(JOBS, STEPS, COMMANDS, PROCESSES, GPUS);
 
     private Tables() {}
 

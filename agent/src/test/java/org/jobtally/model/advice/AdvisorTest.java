@@ -164,7 +164,8 @@ class AdvisorTest {
                 .with(Figure.WANTED_CPUS, wanted)
                 .with(Figure.CPU_WAIT_SECONDS, waited));
         assertThat(advice.cpus()).isEqualTo(cpus);
-        assertThat((advice.cpusReason() + advice.notes()).contains("waited")).isEqualTo(waited > 30);
+        assertThat((advice.why().cpusReason() + advice.notes()).contains("waited"))
+                .isEqualTo(waited > 30);
     }
 
     @ParameterizedTest

@@ -32,6 +32,7 @@ class GpuSensorTest {
 
     private final GpuMonitor monitor = new GpuMonitor(null, Map.of());
     private long seconds;
+    private Boolean computed = false;
 
     @Test
     void idleTimeGoesToTheCommandThatHeldAGpuAndBeforeThatToTheOneThatRan() {
@@ -50,6 +51,19 @@ class GpuSensorTest {
         assertThat(of(record, "python").get(Figure.GPU_IDLE_SECONDS)).isEqualTo(90);
         assertThat(of(record, "python").get(Figure.GPU_PEAK_MEMORY_BYTES)).isEqualTo(GIB);
         assertThat(record.timeline().busyGpus()).startsWith(0.0).endsWith(0.5).hasSize(60);
+    }
+
+    @Test
+    void workBetweenTwoReadingsIsUseAndADriverThatCannotTellLeavesThatUnknown() {
+        PlayedGpuJob job = job("0", Source.SCHEDULER);
+        feed(5, () -> List.of(gpu(0, 0)));
+        assertThat(job.record(python()).usage().get(Figure.GPUS_USED)).isZero();
+        computed = null;
+        feed(1, () -> List.of(gpu(0, 0)));
+        assertThat(job.record(python()).usage().get(Figure.GPUS_USED)).isNull();
+        computed = true;
+        feed(1, () -> List.of(gpu(0, 0)));
+        assertThat(job.record(python()).usage().get(Figure.GPUS_USED)).isOne();
     }
 
     @Test
@@ -180,7 +194,8 @@ class GpuSensorTest {
     private GpuReading gpu(int index, double busy, Client... clients) {
         long bytes = Stream.of(clients).mapToLong(Client::memoryBytes).sum();
         Gpu gpu = new Gpu(index, "GPU-" + index, "A100", 80 * GIB);
-        return new GpuReading(gpu, index, false, busy, bytes, 1e6 + 100.0 * seconds, 100.0, List.of(clients), null);
+        return new GpuReading(
+                gpu, index, false, busy, computed, bytes, 1e6 + 100.0 * seconds, 100.0, List.of(clients), null);
     }
 
     private static SampleJob python() {

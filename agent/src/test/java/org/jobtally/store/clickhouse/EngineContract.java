@@ -29,6 +29,7 @@ import org.jobtally.store.local.StoreSource;
 import org.jobtally.store.local.StoredJob;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Copies;
+import org.jobtally.testing.SampleJob;
 import org.jobtally.testing.Shell;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -120,6 +121,24 @@ abstract class EngineContract {
 
         assertThat(server.sql("SELECT memory_swap_peak_bytes FROM " + database + ".jobs"))
                 .isEqualTo("4096");
+    }
+
+    @Test
+    void eachGpuHasARowAlsoInADatabaseOfTheFirstRelease() throws Exception {
+        createFirstSchema();
+        ClickHouseSettings settings = server.settings(database);
+        Connection connection = new Connection(settings);
+        Batch batch = new Batch(connection, Schema.ensure(settings, connection), 1000, 1, null);
+        batch.add(SampleJob.python("7").gpus(0.5, 0).record(), rows -> {}, damage -> {});
+        batch.flush();
+
+        assertThat(server.sql(
+                        "SELECT `index`, uuid, busy_seconds, used FROM " + database + ".gpus FINAL ORDER BY `index`"))
+                .isEqualTo("0\tGPU-0\t1800\t1\n1\tGPU-1\t0\t0");
+        assertThat(server.sql("SELECT gpu_idle_seconds FROM " + database + ".jobs"))
+                .isEqualTo("5400");
+        assertThat(server.sql("SELECT gpu_busy_seconds FROM " + database + ".commands"))
+                .isEqualTo("1800");
     }
 
     @Test
