@@ -62,16 +62,18 @@ final class GpuText {
             return null;
         }
         String all = gpus.size() == 1 ? "the GPU" : "all " + Amounts.count(gpus.size(), "GPU");
+        long unused = gpus.stream().filter(GpuUse::stayedIdle).count();
+        boolean someUnused = unused > 0 && unused < gpus.size();
+        // Where only some GPUs worked, the command that worked on them is the one to change.
         CommandUse worst = commands().stream()
-                .filter(use -> seconds(use.usage(), Figure.GPU_IDLE_SECONDS) > 0)
+                .filter(use -> seconds(use.usage(), someUnused ? Figure.GPU_BUSY_SECONDS : Figure.GPU_IDLE_SECONDS) > 0)
                 .findFirst()
                 .orElse(null);
         String who = worst == null ? "The job" : Verdict.name(worst);
         double worstIdle = worst == null ? idle : seconds(worst.usage(), Figure.GPU_IDLE_SECONDS);
         double worstBusy = worst == null ? sampled - idle : seconds(worst.usage(), Figure.GPU_BUSY_SECONDS);
         String duration = Durations.format((worstIdle + worstBusy) / Math.max(1, gpus.size()));
-        long unused = gpus.stream().filter(GpuUse::stayedIdle).count();
-        if (unused > 0 && unused < gpus.size() && worstBusy > 0) {
+        if (someUnused) {
             return who + " left " + unused + " of " + Amounts.count(gpus.size(), "GPU") + " idle for " + duration + ".";
         }
         if (GpuAdvice.starvedSeconds(job.usage(), gpus, job.timeline()) > 0) {

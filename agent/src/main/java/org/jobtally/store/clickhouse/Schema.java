@@ -57,7 +57,8 @@ final class Schema {
                 throw new IOException("cannot create the tables (" + e.getMessage() + "): " + remedy, e);
             }
             found.outdated = "cannot add this version's columns (" + e.getMessage() + "): " + remedy
-                    + ", or run as ClickHouse's admin: " + String.join("; ", found.changes);
+                    + ", or run as ClickHouse's admin: "
+                    + String.join("; ", found.changes).replace('\n', ' ');
             return found;
         }
         return found.isUpToDate() ? found : new Schema(settings, server);
