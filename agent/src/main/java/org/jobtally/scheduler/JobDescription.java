@@ -7,6 +7,7 @@ import org.jobtally.collect.JobFacts;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.model.history.Grouping;
 import org.jobtally.scheduler.discovery.JobPlace;
 import org.jobtally.scheduler.discovery.Layout;
 import org.jobtally.scheduler.hooks.HookVariables;
@@ -60,12 +61,21 @@ final class JobDescription {
         return knowsTimeLimit;
     }
 
+    /** Snakemake names all jobs of a run alike, and puts the rule in the comment. */
+    boolean lacksRule() {
+        return prolog == null
+                && confirmed == null
+                && facts.get(Fact.COMMENT) == null
+                && Grouping.isRunId(facts.get(Fact.NAME));
+    }
+
     boolean hasEnvironment() {
         return claimed != null;
     }
 
     void fromProlog(SlurmVariables variables) {
         prolog = variables;
+        variables.describeComment(facts);
         variables.describeAllocation(facts);
         fromOwner(variables.uid());
         facts.user = variables.user();
@@ -101,6 +111,7 @@ final class JobDescription {
         }
         fromOwner(variables.uid());
         confirmed = variables;
+        variables.describeComment(facts);
         if (claimed == null) {
             int attempt = facts.attempt;
             fromEnvironment(variables);

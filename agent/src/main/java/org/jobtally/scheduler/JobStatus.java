@@ -30,6 +30,7 @@ record JobStatus(
     /** From here on, nearly all is the owner's text. */
     private static final String OWNERS_TEXT = "\n   Command=";
 
+    private static final Pattern COMMENT = Pattern.compile("\n   Comment=(.*)");
     private static final Set<String> OF_FIRST_LINE = Set.of("ArrayJobId", "ArrayTaskId", "HetJobId", "HetJobOffset");
     private static final String EXCLUSIVE = "SLURM_JOB_EXCLUSIVE";
     private static final Pattern EXIT_CODE = Pattern.compile("(\\d{1,3}):(\\d{1,3})");
@@ -75,6 +76,7 @@ record JobStatus(
         Map<String, String> fields = fields(job.substring(owners.get(0).start(), end));
         fields.keySet().removeAll(OF_FIRST_LINE);
         fields.putAll(fields(job.substring(0, job.indexOf('\n'))));
+        COMMENT.matcher(job.substring(end)).results().forEach(line -> fields.put("Comment", line.group(1)));
         return fields.containsKey("JobState") ? of(jobId, fields) : null;
     }
 
@@ -130,6 +132,7 @@ record JobStatus(
         String count = fields.getOrDefault("Restarts", "");
         int restarts = count.matches("\\d{1,6}") ? Integer.parseInt(count) : 0;
         variables.put("SLURM_RESTART_COUNT", Integer.toString(state.equals("PENDING") ? restarts - 1 : restarts));
+        variables.put("SLURM_JOB_COMMENT", fields.getOrDefault("Comment", "").strip());
         variables.put("SLURM_JOB_UID", fields.getOrDefault("UserId", "").replaceAll(".*\\(|\\)", ""));
         variables.put("SLURM_MEM_PER_NODE", mebibytes(fields.getOrDefault("MinMemoryNode", "")));
         variables.put("SLURM_MEM_PER_CPU", mebibytes(fields.getOrDefault("MinMemoryCPU", "")));

@@ -230,7 +230,7 @@ final class SchedulerJob implements JobLifecycle.Actions {
 
     @Override
     public boolean lacksDetails() {
-        return description.isSlurm() && steps.hadTasks() && !description.hasEnvironment();
+        return description.isSlurm() && steps.hadTasks() && (!description.hasEnvironment() || description.lacksRule());
     }
 
     @Override

@@ -117,6 +117,11 @@ final class SlurmVariables {
         return own ? bytes(MEM_PER_CPU) : null;
     }
 
+    /** Only the prolog and the controller have it. */
+    void describeComment(JobFacts facts) {
+        facts.set(Fact.COMMENT, either(label("SLURM_JOB_COMMENT"), facts.get(Fact.COMMENT)));
+    }
+
     /** Sets the details that only a job's own environment has. */
     void describeRequest(JobFacts facts) {
         facts.set(Fact.NAME, label("SLURM_JOB_NAME"));

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.jobtally.support.Sizes.MIB;
 
 import java.util.List;
+import java.util.UUID;
+import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.StepUse;
@@ -44,6 +46,13 @@ class SlurmAdviceIT {
     private static AdviceText advice(NodeRecord job) {
         System.out.println(Reports.nodeSummary(job));
         return AdviceText.of(Merge.of(List.of(job)).advice());
+    }
+
+    @Test
+    void theControllerTellsASnakemakeJobsRule() throws Exception {
+        NodeRecord job =
+                run("sleep 0.5", "-wn1", "--job-name=" + UUID.randomUUID(), "--comment=rule_sort_wildcards_a=b c");
+        assertThat(job.details().get(Fact.COMMENT)).isEqualTo("rule_sort_wildcards_a=b c");
     }
 
     @Test

@@ -8,7 +8,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
+import org.jobtally.model.Fact;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Shell;
 import org.jobtally.testing.SlurmLab;
@@ -109,5 +111,11 @@ class SlurmHistoryIT {
         } finally {
             Files.write(filter, Files.readAllBytes(lab.hooks().resolve("cli_filter.lua")));
         }
+    }
+
+    @Test
+    void theRuleInACommentIsRecorded() throws Exception {
+        String job = lab.run("true", "-wn1", "--job-name=" + UUID.randomUUID(), "--comment=rule_align_wildcards_a b");
+        assertThat(n1.ended(job).details().get(Fact.COMMENT)).isEqualTo("rule_align_wildcards_a b");
     }
 }

@@ -27,10 +27,13 @@ public record Grouping(List<Pattern> sitePatterns) {
     private static final Pattern PROCESS = Pattern.compile("(?s)nf-(.+?)(?:_\\(.*)?");
     private static final Pattern CALL = Pattern.compile("cromwell_\\p{XDigit}{8}_(.+)");
 
+    private static final Pattern RUN_ID =
+            Pattern.compile("(?:.*_)?\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+
     /** The names that the scheduler or a launcher gives to whatever it runs. */
     private static final Pattern ANYTHING = Pattern.compile("|wrap|sbatch|srun|salloc|interactive|allocation|no-shell"
             + "|\\(null\\)|STDIN|(?:ba|da|z|t?c|k|fi)?sh|env|time|python[\\d.]*|R|Rscript|perl|java|julia|matlab"
-            + "|mpirun|mpiexec|singularity|apptainer|(?:.*_)?\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+            + "|mpirun|mpiexec|singularity|apptainer|" + RUN_ID.pattern());
 
     /** A word that counts, with the separator before it. The 2 of step_2, bowtie2 and resnet152 names another job. */
     private static final Pattern COUNTER = Pattern.compile("(?i)(?:^|[-_.: ](?<!(?:step|stage|phase|pass|version).))"
@@ -73,6 +76,11 @@ public record Grouping(List<Pattern> sitePatterns) {
         String stem =
                 LEADING_SEPARATORS.matcher(COUNTER.matcher(name).replaceAll("")).replaceFirst("");
         return new Group(ANYTHING.matcher(stem).matches() ? name : stem, Origin.NAME);
+    }
+
+    /** Whether it is the name that Snakemake gives to every job of one run. */
+    public static boolean isRunId(@Nullable String name) {
+        return name != null && RUN_ID.matcher(name).matches();
     }
 
     /** What submitted the job, whatever its group is called. */
