@@ -17,6 +17,11 @@ final class Destination {
         void write(OutputStream out, boolean colour) throws IOException;
     }
 
+    /** Whether it is a terminal that can be cleared. */
+    boolean isScreen() {
+        return file == null && Terminal.isOn(1) && !"dumb".equals(System.getenv("TERM"));
+    }
+
     /** A reader that leaves early, as {@code head} does, is no failure. */
     void write(Content content) {
         try {

@@ -1,6 +1,7 @@
 package org.jobtally.collect;
 
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -28,6 +29,9 @@ final class Account implements PlacedJob {
     final Leaders leaders = new Leaders();
     final Leaders stepTasks = new Leaders();
     final Set<String> incompleteReasons = new LinkedHashSet<>();
+    /** One for each request for the job's tasks that is under way. */
+    final List<CpuWindow> cpuWindows = new ArrayList<>(0);
+
     Ledger ledger;
     ProcessSink sink = process -> {};
     Consumer<ProcessFigures> onExit = process -> {};
@@ -82,6 +86,9 @@ final class Account implements PlacedJob {
             return;
         }
         lastProcessEndNanos = Math.max(lastProcessEndNanos, figures.startOffsetNanos + figures.elapsedNanos);
+        for (int i = 0; i < cpuWindows.size(); i++) {
+            cpuWindows.get(i).add(figures);
+        }
         if (!ledger.hasRoomForStep()) {
             foldSteps(steps.get());
         }

@@ -4,7 +4,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -260,25 +262,25 @@ public final class TrackedJob {
 
     /** The user's running processes. Those of a job that has run since the last look are read afresh. */
     public CompletableFuture<List<LiveProcess>> liveProcesses() {
-        return onLoop(() -> refreshed().thenApply(unused -> {
-            List<LiveProcess> running = new ArrayList<>();
-            describeUncounted((process, figures) -> {
-                ProcessSample sample = process.sample();
-                if (sample != null && figures.alive && account.admit(process, figures)) {
-                    running.add(new LiveProcess(
-                            figures.pid,
-                            figures.ppid,
-                            figures.step,
-                            process.task(),
-                            figures.command,
-                            sample.rssBytes(),
-                            sample.vmBytes(),
-                            figures.peakRssBytes,
-                            figures.cpuNanos(),
-                            gpus == null ? null : gpus.memoryBytesOf(figures.pid)));
-                }
-            });
-            return running;
+        return onLoop(() -> refreshed().thenApply(unused -> running(figures -> {})));
+    }
+
+    /** Takes half a second, to see what each task does. */
+    public CompletableFuture<LiveTasks> liveTasks() {
+        return onLoop(() -> readNow().thenCompose(wasFresh -> {
+            CpuWindow window = new CpuWindow(context.nowNanos());
+            running(window::subtract);
+            account.cpuWindows.add(window);
+            CompletableFuture<Boolean> due = new CompletableFuture<>();
+            var unused = context.after(CpuWindow.NANOS, () -> due.complete(true));
+            return due.thenCompose(now -> readNow())
+                    .whenComplete((fresh, failure) -> account.cpuWindows.remove(window))
+                    .thenApply(fresh -> new LiveTasks(
+                            running(window::add),
+                            wasFresh && fresh ? window.loads(context.nowNanos()) : null,
+                            account.facts.get(Fact.NAME),
+                            account.facts.requestedBytes,
+                            stepLimitBytes()));
         }));
     }
 
@@ -337,6 +339,50 @@ public final class TrackedJob {
         sampler.sampleUnlessFresh();
         collector.attributor.settle();
         return live.refresh(sampler.changes());
+    }
+
+    private CompletableFuture<Boolean> readNow() {
+        sampler.sample();
+        return refreshed();
+    }
+
+    /** @param uncounted also takes those that have ended and are not counted yet */
+    private List<LiveProcess> running(Consumer<ProcessFigures> uncounted) {
+        List<LiveProcess> running = new ArrayList<>();
+        describeUncounted((process, figures) -> {
+            if (!account.admit(process, figures)) {
+                return;
+            }
+            uncounted.accept(figures);
+            ProcessSample sample = process.sample();
+            if (sample != null && figures.alive) {
+                running.add(new LiveProcess(
+                        figures.pid,
+                        figures.ppid,
+                        figures.step,
+                        process.task(),
+                        figures.command,
+                        figures.script,
+                        sample.rssBytes(),
+                        Math.max(0, sample.rssBytes() - figures.borrowedRssBytes),
+                        sample.vmBytes(),
+                        figures.peakRssBytes,
+                        figures.cpuNanos(),
+                        gpus == null ? null : gpus.memoryBytesOf(figures.pid)));
+            }
+        });
+        return running;
+    }
+
+    private Map<String, Long> stepLimitBytes() {
+        Map<String, Long> limits = new HashMap<>();
+        for (StepUse step : account.steps.get()) {
+            Long bytes = step.memory().requestedBytes();
+            if (bytes != null) {
+                limits.put(step.step(), bytes);
+            }
+        }
+        return limits;
     }
 
     /** Completes on the loop once no record of this job is on its way, or after two seconds. */

@@ -19,7 +19,7 @@ public record CommandUse(String command, Usage usage, List<Script> scripts, List
             .thenComparingDouble(use -> -use.cpuSeconds())
             .thenComparing(CommandUse::command);
 
-    /** The processes of an interpreter that ran one script or module. */
+    /** The processes that ran one script, module or subcommand. */
     public record Script(String script, long processes, double cpuSeconds, long peakRssBytes) {}
 
     public record PeakBand(long upToBytes, long processes) {}
@@ -39,6 +39,15 @@ public record CommandUse(String command, Usage usage, List<Script> scripts, List
 
     public CommandUse withUsage(Usage changed) {
         return new CommandUse(command, changed, scripts, peaks);
+    }
+
+    /** The script or subcommand that took more than half of its CPU time, or that all its processes ran. */
+    public @Nullable String script() {
+        return scripts.stream()
+                .filter(script -> script.processes() == processes() || 2 * script.cpuSeconds() > cpuSeconds())
+                .map(Script::script)
+                .findFirst()
+                .orElse(null);
     }
 
     public long processes() {

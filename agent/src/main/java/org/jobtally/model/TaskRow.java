@@ -14,7 +14,9 @@ public record TaskRow(
         @Nullable Integer pid,
         @Nullable String command,
         Use use,
-        Instant sampledAt) {
+        Instant sampledAt,
+        Load load,
+        Names names) {
 
     /** Sums over the processes. GPU memory is null if none of them is known to be on a GPU. */
     public record Use(
@@ -25,6 +27,25 @@ public record TaskRow(
             double cpuSeconds,
             @Nullable Long gpuMemoryBytes)
             implements Json.Inline {}
+
+    /**
+     * @param limitBytes its step's, or else its job's on this node
+     * @param limitShare in which the pages that forks share with their parent count once
+     */
+    public record Load(
+            @Nullable Long limitBytes,
+            @Nullable Double limitShare,
+            @Nullable Double busyCpus) implements Json.Inline {}
+
+    /**
+     * @param name the job's
+     * @param script of the row's command
+     * @param largestProgram the command and script of the process that holds the most
+     */
+    public record Names(
+            @Nullable String name,
+            @Nullable String script,
+            @Nullable String largestProgram) implements Json.Inline {}
 
     public enum Level {
         TASK,

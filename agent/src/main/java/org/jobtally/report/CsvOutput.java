@@ -26,7 +26,7 @@ final class CsvOutput implements Output {
             + "outcome,complete,start,end,elapsed_seconds,processes,failed,cpu_allocated,cpu_seconds,requested_bytes,"
             + "peak_bytes,max_node_peak_bytes,peak_rss_bytes,wasted_bytes,wasted_byte_seconds,idle_byte_seconds,"
             + "oom_kills,advice_mem,advice_cpus,read_bytes,write_bytes,major_faults,minor_faults,context_switches,"
-            + "time_limit_seconds,advice_time,cause";
+            + "time_limit_seconds,advice_time,cause,name,script";
 
     private static final List<String> COLUMNS = Stream.concat(
                     Stream.of(FIXED_COLUMNS.split(",", -1)), Figure.ALL.stream().map(Figure::flatName))
@@ -82,6 +82,7 @@ final class CsvOutput implements Output {
             for (CommandUse use : job.commands()) {
                 new Row("command", job, use.usage())
                         .with("command", use.command())
+                        .with("script", use.script())
                         .with("elapsed_seconds", use.activeSeconds())
                         .write(out);
             }
@@ -111,6 +112,7 @@ final class CsvOutput implements Output {
                     .with("job_id", job.jobId())
                     .with("display_id", job.displayId())
                     .with("attempt", job.attempt())
+                    .with("name", job.labels().name())
                     .with("user", job.user() != null ? job.user() : job.uid());
             Figure.ALL.forEach(figure -> with(figure.flatName(), usage.get(figure)));
         }

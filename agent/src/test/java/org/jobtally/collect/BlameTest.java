@@ -1,6 +1,8 @@
 package org.jobtally.collect;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.jobtally.collect.FakeNode.MS;
 import static org.jobtally.collect.FakeNode.SECOND;
@@ -9,6 +11,7 @@ import static org.jobtally.support.Sizes.MIB;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.jobtally.kernel.cgroup.NodeMemory;
 import org.jobtally.model.CommandUse;
 import org.jobtally.model.NodeRecord;
@@ -131,6 +134,26 @@ class BlameTest {
         node.exit(fork(6 * SECOND, 300));
 
         assertThat(use(node.end(job), "solver").meanPeakRssBytes()).isEqualTo(300 * MIB);
+    }
+
+    @Test
+    void aTasksLoadNowHoldsItsBriefProcessesAndItsForksAddNoMemory() throws IOException {
+        node.show(101, "solver", "/usr/bin/solver");
+        node.fork(101, 102);
+        node.show(102, "solver", "/usr/bin/solver");
+        node.pass(10 * SECOND);
+        CompletableFuture<LiveTasks> asked = job.liveTasks();
+        node.pass(100 * MS);
+        run(103, "cc", 250 * MS, 20);
+        LiveTasks live = node.await(asked);
+
+        assertThat(live.loads()).singleElement().satisfies(load -> {
+            assertThat(load.step()).isEqualTo("batch");
+            assertThat(load.busyCpus()).isCloseTo(0.5, within(0.02));
+        });
+        assertThat(live.processes())
+                .extracting(LiveProcess::pid, LiveProcess::ownRssBytes)
+                .containsExactlyInAnyOrder(tuple(101, 50 * MIB), tuple(102, 0L));
     }
 
     private void run(int pid, String name, long nanos, long mebibytes) {

@@ -414,6 +414,39 @@ class SlurmJobsIT {
     }
 
     @Test
+    void watchShowsATasksShareOfItsStepsLimitAndEndsWithTheJob() throws Exception {
+        String id = lab.submit("srun --mem=200M " + workload + " hold 100 600", "-wn1", "--mem=500M", "-Jfit");
+        n1.awaitCommand(id, "workload");
+        Path shown = lab.files().resolve("watched");
+        Process watch = new ProcessBuilder(
+                        Checkout.LAUNCHER.toString(),
+                        "tasks",
+                        id,
+                        "--watch",
+                        "--parsable",
+                        "--socket",
+                        lab.socket("n1").toString())
+                .redirectOutput(shown.toFile())
+                .start();
+        try {
+            Shell.await(
+                    "two rows of an idle task at half of its limit",
+                    () -> Files.readAllLines(shown).stream()
+                                    .filter(line ->
+                                            line.matches("task.*\\|209715200\\|0\\.5\\d*\\|0\\.0\\|fit\\|\\|workload"))
+                                    .count()
+                            >= 2);
+            cancel(id);
+            Shell.await("the watch's end", () -> !watch.isAlive());
+
+            assertThat(watch.exitValue()).isZero();
+            assertThat(Files.readString(shown)).containsOnlyOnce("level|").doesNotContain("\033");
+        } finally {
+            watch.destroyForcibly();
+        }
+    }
+
+    @Test
     void onlyRootEndsAJobAndOnlyItsOwnProcessesHaveItRead() throws Exception {
         String id = lab.submit("sleep 600", "-wn1");
         n1.awaitCommand(id, "sleep");

@@ -65,7 +65,9 @@ class SourcesTest {
                     null,
                     location,
                     new TaskRow.Use(1, 1, 1, 1, 1, null),
-                    SampleJob.START.minusSeconds(ageSeconds)));
+                    SampleJob.START.minusSeconds(ageSeconds),
+                    new TaskRow.Load(8L, 0.25, 1.0),
+                    new TaskRow.Names("fit", null, "python")));
         }
     }
 

@@ -5,6 +5,8 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -13,6 +15,7 @@ import java.util.stream.Stream;
 import org.jobtally.model.TaskRow;
 import org.jobtally.report.Table;
 import org.jobtally.report.TextTable;
+import org.jobtally.support.Amounts;
 import org.jobtally.support.Durations;
 import org.jobtally.support.Json;
 import org.jobtally.support.SafeText;
@@ -27,17 +30,25 @@ public enum TaskFormat {
     INFLUX;
 
     private static final String PARSABLE_HEADER =
-            "level|job_id|node|step|task|pid|command|processes|rss_bytes|vm_bytes|peak_rss_bytes|cpu_seconds|sampled_at";
+            "level|job_id|node|step|task|pid|command|processes|rss_bytes|vm_bytes|peak_rss_bytes|cpu_seconds|sampled_at"
+                    + "|limit_bytes|limit_share|busy_cpus|name|script|largest_program";
     /** Rows from other nodes come through the archive, and are older than this. */
     private static final Duration FRESH = Duration.ofSeconds(10);
 
-    private static final int TABLE_WIDTH = 120;
+    private static final int TABLE_WIDTH = 160;
 
     public void write(List<TaskRow> rows, Instant now, OutputStream out) throws IOException {
+        if (this == PARSABLE) {
+            out.write((PARSABLE_HEADER + "\n").getBytes(StandardCharsets.UTF_8));
+        }
+        writeMore(rows, now, out);
+    }
+
+    /** For a stream that has had its header. */
+    public void writeMore(List<TaskRow> rows, Instant now, OutputStream out) throws IOException {
         Stream<String> lines = switch (this) {
             case TEXT -> table(rows, now).stream();
-            case PARSABLE ->
-                Stream.concat(Stream.of(PARSABLE_HEADER), rows.stream().map(TaskFormat::parsable));
+            case PARSABLE -> rows.stream().map(TaskFormat::parsable);
             case JSON -> rows.stream().map(row -> new String(Json.toLine(row), StandardCharsets.UTF_8).strip());
             case INFLUX -> rows.stream().map(TaskFormat::influx);
         };
@@ -57,18 +68,17 @@ public enum TaskFormat {
                 .numbers("TASK", "PID")
                 .text("COMMAND")
                 .numbers("PROCS", "RSS", "VM", "PEAK RSS", "CPU");
+        boolean aged = rows.stream().anyMatch(row -> row.sampledAt().isBefore(now.minus(FRESH)));
+        if (aged) {
+            table.numbers("AGE");
+        }
         boolean anyGpu = rows.stream().anyMatch(row -> row.use().gpuMemoryBytes() != null);
         if (anyGpu) {
             table.numbers("GPU MEMORY");
         }
-        if (rows.stream().anyMatch(row -> row.sampledAt().isBefore(now.minus(FRESH)))) {
-            table.numbers("AGE");
-        }
+        table.numbers("OF LIMIT", "CPUS NOW").text("LARGEST").text("NAME");
         for (TaskRow row : rows) {
-            Long gpuBytes = row.use().gpuMemoryBytes();
-            String age = Durations.format(
-                    (double) Math.max(0, now.getEpochSecond() - row.sampledAt().getEpochSecond()));
-            table.row(
+            List<Object> cells = new ArrayList<>(List.of(
                     row.jobId(),
                     row.node(),
                     Objects.toString(row.step(), "all"),
@@ -79,9 +89,27 @@ public enum TaskFormat {
                     Sizes.format(row.use().rssBytes()),
                     Sizes.format(row.use().vmBytes()),
                     Sizes.format(row.use().peakRssBytes()),
-                    Durations.format(row.use().cpuSeconds()),
-                    !anyGpu ? age : gpuBytes == null ? Table.UNKNOWN : Sizes.format(gpuBytes),
-                    age);
+                    Durations.format(row.use().cpuSeconds())));
+            if (aged) {
+                cells.add(Durations.format((double)
+                        Math.max(0, now.getEpochSecond() - row.sampledAt().getEpochSecond())));
+            }
+            if (anyGpu) {
+                Long gpuBytes = row.use().gpuMemoryBytes();
+                cells.add(gpuBytes == null ? Table.UNKNOWN : Sizes.format(gpuBytes));
+            }
+            TaskRow.Load load = row.load();
+            Collections.addAll(
+                    cells,
+                    load.limitShare() == null ? Table.UNKNOWN : Amounts.percent(load.limitShare()),
+                    load.busyCpus() == null ? Table.UNKNOWN : String.format(Locale.ROOT, "%.2f", load.busyCpus()),
+                    row.level() == TaskRow.Level.TASK
+                            ? Objects.toString(row.names().largestProgram(), "")
+                            : "",
+                    row.level() == TaskRow.Level.NODE
+                            ? Objects.toString(row.names().name(), "")
+                            : "");
+            table.row(cells.toArray());
         }
         return TextTable.lines(table, TABLE_WIDTH);
     }
@@ -100,7 +128,13 @@ public enum TaskFormat {
             row.use().vmBytes(),
             row.use().peakRssBytes(),
             seconds(row),
-            row.sampledAt()
+            row.sampledAt(),
+            row.load().limitBytes(),
+            row.load().limitShare(),
+            row.load().busyCpus(),
+            row.names().name(),
+            row.names().script(),
+            row.names().largestProgram()
         };
         return String.join(
                 "|",
@@ -110,14 +144,8 @@ public enum TaskFormat {
                         .toList());
     }
 
-    /** The command is a field: as a tag it would let a user make series without end. */
+    /** Names are fields: as tags they would let a user make series without end. */
     private static String influx(TaskRow row) {
-        String command = row.command() == null
-                ? ""
-                : ",command=\""
-                        + SafeText.forTerminal(row.command())
-                                .replace("\\", "\\\\")
-                                .replace("\"", "\\\"") + "\"";
         Instant at = row.sampledAt();
         return "jobtally_" + level(row)
                 + tag("job_id", row.jobId()) + tag("node", row.node()) + tag("step", row.step())
@@ -125,12 +153,24 @@ public enum TaskFormat {
                 + " processes=" + row.use().processes() + "i,rss_bytes="
                 + row.use().rssBytes() + "i,vm_bytes=" + row.use().vmBytes()
                 + "i,peak_rss_bytes=" + row.use().peakRssBytes() + "i,cpu_seconds=" + seconds(row)
-                + (row.use().gpuMemoryBytes() == null
-                        ? ""
-                        : ",gpu_memory_bytes=" + row.use().gpuMemoryBytes() + "i")
-                + (row.pid() == null ? "" : ",pid=" + row.pid() + "i") + command
+                + field("pid", row.pid()) + field("command", row.command())
+                + field("gpu_memory_bytes", row.use().gpuMemoryBytes())
+                + field("limit_bytes", row.load().limitBytes())
+                + field("limit_share", row.load().limitShare())
+                + field("busy_cpus", row.load().busyCpus())
+                + field("name", row.names().name())
+                + field("script", row.names().script())
+                + field("largest_program", row.names().largestProgram())
                 + " "
                 + (TimeUnit.SECONDS.toNanos(at.getEpochSecond()) + at.getNano());
+    }
+
+    private static String field(String name, @Nullable Object value) {
+        if (value instanceof String text) {
+            return "," + name + "=\""
+                    + SafeText.forTerminal(text).replace("\\", "\\\\").replace("\"", "\\\"") + "\"";
+        }
+        return value == null ? "" : "," + name + "=" + value + (value instanceof Double ? "" : "i");
     }
 
     private static String tag(String name, @Nullable Object value) {

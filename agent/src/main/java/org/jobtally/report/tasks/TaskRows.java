@@ -10,7 +10,9 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jobtally.collect.LiveProcess;
+import org.jobtally.collect.LiveTasks;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.model.TaskRow;
 import org.jspecify.annotations.Nullable;
@@ -25,18 +27,19 @@ public final class TaskRows {
 
     private TaskRows() {}
 
-    /** Reads a job's processes now. From any thread. */
+    /** Looks at a job's processes for half a second. From any thread. */
     public static CompletableFuture<List<TaskRow>> of(TrackedJob job) {
-        return job.liveProcesses().thenApply(live -> of(job.facts().jobId, job.facts().node, live, Instant.now()));
+        return job.liveTasks().thenApply(live -> of(job.facts().jobId, job.facts().node, live, Instant.now()));
     }
 
     /** Each step's tasks are followed by its total. Processes in no task count in the totals alone. */
-    public static List<TaskRow> of(String jobId, String node, List<LiveProcess> live, Instant sampledAt) {
+    public static List<TaskRow> of(String jobId, String node, LiveTasks live, Instant sampledAt) {
         Map<String, List<LiveProcess>> byStep = new TreeMap<>(STEP_ORDER);
-        live.forEach(process -> byStep.computeIfAbsent(
-                        Objects.requireNonNullElse(process.step(), ""), unused -> new ArrayList<>())
-                .add(process));
-        Sum sum = new Sum(jobId, node, sampledAt);
+        live.processes()
+                .forEach(process -> byStep.computeIfAbsent(
+                                Objects.requireNonNullElse(process.step(), ""), unused -> new ArrayList<>())
+                        .add(process));
+        Sum sum = new Sum(jobId, node, live, sampledAt);
         List<TaskRow> rows = new ArrayList<>();
         byStep.forEach((step, inStep) -> {
             if (step.isEmpty()) {
@@ -52,7 +55,7 @@ public final class TaskRows {
             byTask.forEach((task, inTask) -> rows.add(sum.of(TaskRow.Level.TASK, step, task, inTask)));
             rows.add(sum.of(TaskRow.Level.STEP, step, null, inStep));
         });
-        rows.add(sum.of(TaskRow.Level.NODE, null, null, live));
+        rows.add(sum.of(TaskRow.Level.NODE, null, null, live.processes()));
         return rows;
     }
 
@@ -66,7 +69,7 @@ public final class TaskRows {
                 .orElse(null);
     }
 
-    private record Sum(String jobId, String node, Instant sampledAt) {
+    private record Sum(String jobId, String node, LiveTasks live, Instant sampledAt) {
         TaskRow of(TaskRow.Level level, @Nullable String step, @Nullable Integer task, List<LiveProcess> processes) {
             LiveProcess leader = level == TaskRow.Level.TASK ? leaderOf(processes) : null;
             return new TaskRow(
@@ -90,7 +93,41 @@ public final class TaskRows {
                                     .filter(Objects::nonNull)
                                     .reduce(Long::sum)
                                     .orElse(null)),
-                    sampledAt);
+                    sampledAt,
+                    load(step, task, processes),
+                    new TaskRow.Names(
+                            live.jobName(),
+                            leader == null ? null : leader.script(),
+                            processes.stream()
+                                    .max(Comparator.comparingLong(LiveProcess::ownRssBytes))
+                                    .map(most -> most.command() + (most.script() == null ? "" : " " + most.script()))
+                                    .orElse(null)));
+        }
+
+        private TaskRow.Load load(@Nullable String step, @Nullable Integer task, List<LiveProcess> processes) {
+            Long limitBytes = Stream.of(
+                            live.limitBytes(),
+                            step == null ? null : live.stepLimitBytes().get(step))
+                    .filter(bytes -> bytes != null && bytes > 0)
+                    .min(Comparator.naturalOrder())
+                    .orElse(null);
+            double bytes =
+                    processes.stream().mapToDouble(LiveProcess::ownRssBytes).sum();
+            List<LiveTasks.Load> loads = live.loads();
+            return new TaskRow.Load(
+                    limitBytes,
+                    limitBytes == null ? null : rounded(bytes / limitBytes),
+                    loads == null
+                            ? null
+                            : rounded(loads.stream()
+                                    .filter(load -> (step == null || step.equals(load.step()))
+                                            && (task == null || task == load.task()))
+                                    .mapToDouble(LiveTasks.Load::busyCpus)
+                                    .sum()));
+        }
+
+        private static Double rounded(double value) {
+            return Math.round(value * 1000) / 1000.0;
         }
     }
 }

@@ -4,14 +4,18 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jobtally.model.CommandUse;
 import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Unit;
 import org.jobtally.model.UsageLevel;
+import org.jobtally.support.SafeText;
 import org.jspecify.annotations.Nullable;
 
-/** What a site hook finds in its environment. An unknown value is left unset, and none is the job owner's text. */
+/** What a site hook finds in its environment. An unknown value is left unset. */
 public final class HookVariables {
+    private static final int MAX_NAME_LENGTH = 128;
+
     private final Map<String, String> variables = new TreeMap<>();
 
     public HookVariables(String scheduler, String cluster, String node, String jobId, int attempt) {
@@ -32,6 +36,12 @@ public final class HookVariables {
                         record.cpuset(),
                         record.memory().requestedBytes());
         end.set("RECORD", file);
+        end.setName("JOB_NAME", record.details().name());
+        if (!record.commands().isEmpty()) {
+            CommandUse top = record.commands().get(0);
+            end.setName("TOP_COMMAND", top.command());
+            end.setName("TOP_SCRIPT", top.script());
+        }
         end.set("OUTCOME", record.outcome());
         end.set("ELAPSED_SECONDS", String.format(Locale.ROOT, "%.3f", record.elapsedSeconds()));
         for (Figure<?> figure : UsageLevel.NODE.figures()) {
@@ -55,6 +65,11 @@ public final class HookVariables {
 
     Map<String, String> asMap() {
         return Map.copyOf(variables);
+    }
+
+    /** Hooks are shell scripts run by root, so an owner's text is made one word that is no option, path or code. */
+    private void setName(String name, @Nullable String text) {
+        set(name, text == null ? null : SafeText.truncate(text, MAX_NAME_LENGTH).replaceAll("^[-.+]|[^\\w.+-]", "_"));
     }
 
     private void set(String name, @Nullable Object value) {

@@ -123,7 +123,8 @@ final class JobFamilies implements MultiCollector {
     private InfoSnapshot.InfoDataPointSnapshot info(JobSeries job) {
         Labels labels = Labels.of(
                 "account", job.accountName, "cpuset", job.cpuset, "jobid", job.jobId, "partition", job.partition);
-        return new InfoSnapshot.InfoDataPointSnapshot(userNames ? labels.add("user", job.user) : labels);
+        return new InfoSnapshot.InfoDataPointSnapshot(
+                userNames ? labels.add("user", job.user).add("name", job.name) : labels);
     }
 
     private void addJob(JobSeries job) {

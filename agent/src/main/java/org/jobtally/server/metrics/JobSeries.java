@@ -24,6 +24,7 @@ final class JobSeries {
     Long uid;
 
     String user = "";
+    String name = "";
     String accountName = "";
     String partition = "";
     String cpuset = "";
@@ -52,6 +53,7 @@ final class JobSeries {
         NodeRecord record = sample.record();
         uid = record.uid();
         user = LabelText.of(record.user() != null ? record.user() : Objects.toString(record.uid(), ""));
+        name = LabelText.of(record.details().name());
         accountName = LabelText.of(record.details().account());
         partition = LabelText.of(record.details().partition());
         cpuset = Objects.requireNonNullElse(record.cpuset(), "");

@@ -17,7 +17,7 @@ public final class MetricsKeys {
     static final Key<Duration> KEEP_ENDED = Key.duration(
             "metrics.keep_ended", "2m", "How long an ended job keeps its series. Use two scrape intervals or more.");
     static final Key<Boolean> USER_NAMES =
-            Key.flag("metrics.user_names", true, "False leaves the user label off jobtally_job_info.");
+            Key.flag("metrics.user_names", true, "False leaves the labels user and name off jobtally_job_info.");
     static final Key<Optional<Path>> TOKEN_FILE =
             Key.optionalPath("metrics.token_file", "A file with the bearer token that a scrape must carry.");
     static final Key<Optional<Path>> TLS_CERT_FILE =

@@ -27,18 +27,24 @@ record RunningPublisher(
         Supplier<List<TrackedJob>> jobs,
         Function<TrackedJob, CompletableFuture<List<TaskRow>>> tasks) {
 
+    /** A job's tasks take half a second to measure, so a round begins them all at once. */
+    private record Begun(TrackedJob job, CompletableFuture<List<TaskRow>> tasks) {}
+
     @SuppressWarnings("FutureReturnValueIgnored")
     void scheduleRound() {
         double jitter = ThreadLocalRandom.current().nextDouble(0.75, 1.25);
         loop.schedule(
                 Log.guarded(
                         "publishing running jobs",
-                        () -> publish(List.copyOf(jobs.get()).iterator())),
+                        () -> publish(jobs.get().stream()
+                                .map(job -> new Begun(job, tasks.apply(job)))
+                                .toList()
+                                .iterator())),
                 (long) (interval.toMillis() * jitter),
                 TimeUnit.MILLISECONDS);
     }
 
-    private void publish(Iterator<TrackedJob> rest) {
+    private void publish(Iterator<Begun> rest) {
         if (archive.isClosed()) {
             return;
         }
@@ -46,13 +52,14 @@ record RunningPublisher(
             scheduleRound();
             return;
         }
-        TrackedJob job = rest.next();
+        Begun next = rest.next();
         Log.ifFails(
                 "publishing a running job",
-                job.snapshot(true)
+                next.job()
+                        .snapshot(true)
                         .thenComposeAsync(
                                 record -> isPublished(record)
-                                        ? tasks.apply(job)
+                                        ? next.tasks()
                                                 .thenCompose(rows ->
                                                         archive.putRunning(new LiveJob(LiveJob.FORMAT, record, rows)))
                                         : CompletableFuture.completedFuture(false),

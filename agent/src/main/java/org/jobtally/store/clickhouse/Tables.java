@@ -167,6 +167,10 @@ final class Tables {
                     .add(OWNER, part -> part.job().record())
                     .add(List.of(required("command", LABEL, CommandUse::command)), Part::value)
                     .add(figures(UsageLevel.COMMAND), part -> part.value().usage())
+                    .add(List.of(optional("script", LABEL, CommandUse::script)), Part::value)
+                    .add(
+                            List.of(optional("name", TEXT, JobDetails::name)),
+                            part -> part.job().record().details())
                     .list(),
             PART_KEY + "command",
             "job_end",

@@ -9,7 +9,9 @@ import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jobtally.collect.LiveProcess;
+import org.jobtally.collect.LiveTasks;
 import org.jobtally.model.TaskRow;
 import org.jobtally.support.Sizes;
 import org.jobtally.testing.Checkout;
@@ -26,14 +28,22 @@ class TaskFormatTest {
         return TaskRows.of(
                 "4211",
                 "n1",
-                List.of(
-                        process(30, 9, "10", 0, ODD_NAME, 7),
-                        process(22, 9, "2", 1, "python", 200),
-                        process(21, 9, "2", 0, "python", 100),
-                        process(5, 10, "batch", 0, "srun", 8),
-                        process(10, 9, "batch", 0, "bash", 4),
-                        process(40, 1, "extern", null, "sshd", 2),
-                        process(50, 1, null, null, "stray", 1)),
+                new LiveTasks(
+                        List.of(
+                                process(30, 9, "10", 0, ODD_NAME, 7),
+                                process(22, 9, "2", 1, "python", 200),
+                                process(21, 9, "2", 0, "python", 100),
+                                process(5, 10, "batch", 0, "srun", 8),
+                                process(10, 9, "batch", 0, "bash", 4),
+                                process(40, 1, "extern", null, "sshd", 2),
+                                process(50, 1, null, null, "stray", 1)),
+                        List.of(
+                                new LiveTasks.Load("2", 0, 1.5),
+                                new LiveTasks.Load("2", 1, 0.25),
+                                new LiveTasks.Load("ended", 0, 0.5)),
+                        ODD_NAME,
+                        Sizes.GIB,
+                        Map.of("2", 400 * Sizes.MIB)),
                 NOW);
     }
 
@@ -46,7 +56,19 @@ class TaskFormatTest {
     private static LiveProcess process(
             int pid, int ppid, @Nullable String step, @Nullable Integer task, String command, long mebibytes) {
         long bytes = mebibytes * Sizes.MIB;
-        return new LiveProcess(pid, ppid, step, task, command, bytes, 3 * bytes, 2 * bytes, 1_500_000_000, null);
+        return new LiveProcess(
+                pid,
+                ppid,
+                step,
+                task,
+                command,
+                command.equals("python") ? "train.py" : null,
+                bytes,
+                bytes,
+                3 * bytes,
+                2 * bytes,
+                1_500_000_000,
+                null);
     }
 
     @Test
@@ -69,6 +91,21 @@ class TaskFormatTest {
                         tuple(TaskRow.Level.NODE, null, null, 322L));
     }
 
+    @Test
+    void aShareIsOfTheStepsOwnLimitAndTheNodesLoadHoldsEndedSteps() {
+        assertThat(rows())
+                .filteredOn(row -> row.step() == null || row.step().equals("2"))
+                .extracting(row -> row.load().limitShare(), row -> row.load().busyCpus())
+                .containsExactly(tuple(0.25, 1.5), tuple(0.5, 0.25), tuple(0.75, 1.75), tuple(0.314, 2.25));
+    }
+
+    @Test
+    void noLimitAndNoReadingAreUnknown() {
+        LiveTasks live = new LiveTasks(List.of(process(9, 1, null, null, "sh", 1)), null, null, 0L, Map.of());
+
+        assertThat(TaskRows.of("1", "n1", live, NOW).get(0).load()).isEqualTo(new TaskRow.Load(null, null, null));
+    }
+
     @ParameterizedTest
     @EnumSource(TaskFormat.class)
     void keepsItsShape(TaskFormat format) throws IOException {
@@ -82,7 +119,7 @@ class TaskFormatTest {
     void noNameAddsALineOrAColumn() throws IOException {
         assertThat(written(TaskFormat.PARSABLE, rows(), NOW).lines())
                 .hasSize(rows().size() + 1)
-                .allSatisfy(line -> assertThat(line.split("\\|", -1)).hasSize(13));
+                .allSatisfy(line -> assertThat(line.split("\\|", -1)).hasSize(19));
     }
 
     @Test

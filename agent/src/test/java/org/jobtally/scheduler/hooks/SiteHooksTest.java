@@ -7,7 +7,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.model.Fact;
 import org.jobtally.support.config.Config;
+import org.jobtally.testing.SampleJob;
 import org.jobtally.testing.Shell;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -54,6 +56,16 @@ class SiteHooksTest {
             assertThat(directory.resolve("log")).hasContent("the summary");
             assertThat(hooks.failures()).isZero();
         }
+    }
+
+    @Test
+    void anOwnersNamesReachAHookAsHarmlessWords() {
+        SampleJob job = SampleJob.python("7").with(Fact.NAME, "-rf ../$(x);\n*");
+
+        assertThat(HookVariables.atEnd(job.record(), null).asMap())
+                .containsEntry("JOBTALLY_JOB_NAME", "_rf_..___x____")
+                .containsEntry("JOBTALLY_TOP_COMMAND", "python")
+                .containsEntry("JOBTALLY_TOP_SCRIPT", "train.py");
     }
 
     @Test

@@ -239,7 +239,17 @@ class ArchiveIT {
         NodeRecord ended = Samples.record("7", "n1", ADA);
         NodeRecord running = Copies.with(Copies.with(ended, "state", State.RUNNING), "end", null);
         TaskRow task = new TaskRow(
-                TaskRow.Level.TASK, "7", "n1", "0", 0, 9, "python", new TaskRow.Use(1, 2, 3, 4, 5, 6L), Samples.START);
+                TaskRow.Level.TASK,
+                "7",
+                "n1",
+                "0",
+                0,
+                9,
+                "python",
+                new TaskRow.Use(1, 2, 3, 4, 5, 6L),
+                Samples.START,
+                new TaskRow.Load(8L, 0.25, 1.0),
+                new TaskRow.Names("fit", null, "python"));
         try (Archive archive = Archive.start(settings(Duration.ofMinutes(5)))) {
             LiveJob live = new LiveJob(LiveJob.FORMAT, running, List.of(task));
             assertThat(archive.putRunning(live).join()).isTrue();
