@@ -34,7 +34,7 @@ public record Invocation(@Nullable String command, @Nullable String script, bool
 
     /** Asks for the arguments only where they name something, since reading them costs more than the rest. */
     public static Invocation of(CommandRules rules, String executable, Supplier<List<String>> readArguments) {
-        if (!LOADER.matcher(executable).matches()) {
+        if (!executable.startsWith("ld") || !LOADER.matcher(executable).matches()) {
             return of(rules, rules.ofExecutable(executable), readArguments, false);
         }
         List<String> arguments = readArguments.get();

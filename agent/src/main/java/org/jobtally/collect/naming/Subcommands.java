@@ -3,6 +3,7 @@ package org.jobtally.collect.naming;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The tools whose first argument is a subcommand. Other arguments may hold secrets, so only a plain word counts. */
@@ -19,19 +20,21 @@ public final class Subcommands {
 
     private static final int MAX_LENGTH = 32;
 
-    private final List<Pattern> tools;
+    private final Pattern tools;
 
     /** Each pattern is for the whole name of a command or a script. */
     public Subcommands(List<String> patterns) {
         try {
-            tools = patterns.stream().map(Pattern::compile).toList();
+            tools = Pattern.compile(patterns.stream()
+                    .map(text -> "(?:" + Pattern.compile(text) + ")")
+                    .collect(Collectors.joining("|")));
         } catch (PatternSyntaxException e) {
             throw new IllegalArgumentException("'" + e.getPattern() + "' is a bad pattern: " + e.getDescription(), e);
         }
     }
 
     boolean lists(String tool) {
-        return tools.stream().anyMatch(pattern -> pattern.matcher(tool).matches());
+        return tools.matcher(tool).matches();
     }
 
     /** The subcommand of the tool that stands at that place in the arguments. */
