@@ -29,6 +29,8 @@ public record TaskRow(
             implements Json.Inline {}
 
     /**
+     * How much of what it was given it uses now.
+     *
      * @param limitBytes its step's, or else its job's on this node
      * @param limitShare in which the pages that forks share with their parent count once
      */
@@ -38,6 +40,8 @@ public record TaskRow(
             @Nullable Double busyCpus) implements Json.Inline {}
 
     /**
+     * What its owner knows it by.
+     *
      * @param name the job's
      * @param script of the row's command
      * @param largestProgram the command and script of the process that holds the most

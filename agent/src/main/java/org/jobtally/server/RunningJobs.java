@@ -80,7 +80,7 @@ final class RunningJobs implements JobSource {
     public void tasks(@Nullable JobId id, Viewer viewer, Consumer<TaskRow> rows) throws IOException {
         // Each takes half a second, so a batch does not wait for the one before it.
         List<CompletableFuture<List<TaskRow>>> begun = new ArrayList<>();
-        read(select(id, viewer), job -> CompletableFuture.completedFuture(TaskRows.of(job)), begun::add);
+        read(select(id, viewer), job -> CompletableFuture.completedFuture(List.of(TaskRows.of(job))), begun::addAll);
         for (CompletableFuture<List<TaskRow>> ofJob : begun) {
             await(ofJob).forEach(rows);
         }
