@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param asked what its latest runs agree on
  * @param next equal to {@code asked} in each part that should stay
+ * @param gpus for each node; null where they should stay
  * @param needBytes of the whole runs, as is {@code seconds}; null if there is none
  * @param stakeByteSeconds what the advice would have freed in these runs, and what the killed ones held in vain
  */
@@ -17,6 +18,7 @@ public record GroupAdvice(
         RunCounts runs,
         ResourceRequest asked,
         ResourceRequest next,
+        @Nullable Integer gpus,
         @Nullable Range needBytes,
         @Nullable Range seconds,
         double stakeByteSeconds,

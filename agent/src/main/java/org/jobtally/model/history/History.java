@@ -29,7 +29,7 @@ public final class History {
 
     private record Owned(@Nullable String user, String group) {}
 
-    private record Members(Grouping.Group group, List<PastRun> runs) {}
+    private record Members(Grouping.Group group, List<PastRun> runs, GpuCount gpus) {}
 
     private final long floorBytes;
     private final Map<Owned, Members> groups = new HashMap<>();
@@ -50,10 +50,11 @@ public final class History {
             return;
         }
         String user = row.user() != null ? row.user() : Objects.toString(row.uid(), null);
-        List<PastRun> runs = groups.computeIfAbsent(
-                        new Owned(user, group),
-                        unused -> new Members(new Grouping.Group(group, Grouping.originOf(naming)), new ArrayList<>()))
-                .runs();
+        Members members = groups.computeIfAbsent(
+                new Owned(user, group),
+                unused -> new Members(
+                        new Grouping.Group(group, Grouping.originOf(naming)), new ArrayList<>(), new GpuCount()));
+        List<PastRun> runs = members.runs();
         if (++rows > MAX_RUNS || groups.size() > MAX_GROUPS) {
             throw new IllegalArgumentException("there are over " + Amounts.count(MAX_RUNS, "run") + " or "
                     + Amounts.count(MAX_GROUPS, "group") + "; name some groups, or give --since");
@@ -61,7 +62,9 @@ public final class History {
         ResourceRequest request = ResourceRequest.of(row);
         ResourceRequest previous =
                 runs.isEmpty() ? request : runs.get(runs.size() - 1).request();
-        runs.add(PastRun.of(row, request.equals(previous) ? previous : request));
+        PastRun run = PastRun.of(row, request.equals(previous) ? previous : request);
+        runs.add(run);
+        members.gpus().add(row, run);
     }
 
     /** The runs whose names say nothing of what they ran. */
@@ -131,6 +134,7 @@ public final class History {
                         count(runs, Result.TIMEOUT)),
                 asked,
                 next,
+                members.gpus().next(),
                 range(whole, run -> (double) run.bytes()),
                 range(whole, PastRun::runSeconds),
                 Math.max(0, freed) + lost,

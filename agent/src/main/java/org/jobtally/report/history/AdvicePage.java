@@ -61,7 +61,7 @@ public final class AdvicePage {
                                     : ""));
             List<String> options = GroupText.of(advice).options();
             if (options.isEmpty()) {
-                page.say(Tone.PLAIN, spread(advice) + " Keep the request.");
+                page.say(Tone.PLAIN, spread(advice) + (advice.gpus() == null ? " Keep the request." : ""));
             } else {
                 page.advise(spread(advice), String.join(" ", options));
             }

@@ -81,7 +81,7 @@ record CsvCells(Map<String, Integer> columns, List<String> cells, char separator
                         hasNeeds ? whole("memory_need_bytes") : whole ? peak : null,
                         whole("memory_per_cpu_bytes")),
                 cpu(seconds),
-                JobRow.GpuColumns.NONE,
+                new JobRow.GpuColumns(count("gpu_allocated"), count("gpu_used"), number("gpu_busy_seconds")),
                 null,
                 null,
                 columns.containsKey("run_seconds") ? number("run_seconds") : seconds);

@@ -22,6 +22,7 @@ public record GroupText(
         int runs,
         int otherRuns,
         Changes changes,
+        @Nullable Integer gpus,
         List<String> options,
         List<String> notes,
         GroupAdvice.@Nullable Range memorySpreadBytes,
@@ -80,6 +81,7 @@ public record GroupText(
                 advice.runs().whole(),
                 advice.runs().all() - advice.runs().whole(),
                 changes,
+                advice.gpus(),
                 changes.options(),
                 notes,
                 advice.needBytes(),
@@ -91,6 +93,14 @@ public record GroupText(
     static List<String> warnings(GroupAdvice advice) {
         GroupAdvice.RunCounts runs = advice.runs();
         List<String> notes = new ArrayList<>();
+        Integer gpus = advice.gpus();
+        if (gpus != null) {
+            notes.add(
+                    gpus == 0
+                            ? "No run touched a GPU: ask for none, or check that the program finds one."
+                            : "No run used more than " + Amounts.count(gpus, "GPU")
+                                    + ": ask for that many on each node.");
+        }
         for (Caveat caveat : advice.caveats()) {
             notes.add(
                     switch (caveat) {

@@ -54,6 +54,20 @@ class HistoryTest {
     }
 
     @Test
+    void advisesTheMostGpusThatAnyRunMayHaveUsed() {
+        add(job(100).with(Figure.GPUS_ALLOCATED, 4).with(Figure.GPUS_USED, 1));
+        add(job(100).with(Figure.GPUS_ALLOCATED, 4).with(Figure.GPUS_USED, 1));
+        assertThat(after().gpus()).isNull();
+        add(job(100).with(Figure.GPUS_ALLOCATED, 4).with(Figure.GPUS_USED, 1));
+        assertThat(after().gpus()).isEqualTo(1);
+
+        add(job(100).with(Figure.GPUS_ALLOCATED, 4).with(Figure.GPUS_USED, 2).with("outcome", Outcome.FAILED));
+        assertThat(after().gpus()).isEqualTo(2);
+        add(job(100).with(Figure.GPUS_ALLOCATED, 4));
+        assertThat(after().gpus()).isNull();
+    }
+
+    @Test
     void runsThatFailedOrStillRunNeverLowerTheAdvice() {
         after(2000, 1500);
         add(job(10).with("outcome", Outcome.FAILED));
