@@ -68,7 +68,8 @@ public final class JobFacts {
         attempt = Math.max(attempt, earlier.attempt());
         uid = known(uid, earlier.uid());
         user = known(user, earlier.user());
-        requestedBytes = known(requestedBytes, earlier.memory().requestedBytes());
+        // The scheduler may have lowered the limit since.
+        requestedBytes = known(earlier.memory().requestedBytes(), requestedBytes);
         details = details.orElse(earlier.details());
     }
 

@@ -38,6 +38,9 @@ public record Fact<T>(String name, Class<T> type, boolean isReported) {
     /** Known only where memory was asked for per CPU. */
     public static final Fact<Long> MEM_PER_CPU_BYTES = stored("mem_per_cpu_bytes", Long.class);
 
+    /** How much of its request the site lets a job use, where that is not all of it. */
+    public static final Fact<Integer> ALLOWED_RAM_PERCENT = stored("allowed_ram_percent", Integer.class);
+
     public static final Fact<Boolean> USES_GPUS = stored("uses_gpus", Boolean.class);
     /** The scheduler gave the job every core and at least 90% of the memory. */
     public static final Fact<Boolean> WHOLE_NODE = stored("whole_node", Boolean.class);

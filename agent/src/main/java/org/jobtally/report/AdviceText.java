@@ -327,6 +327,8 @@ public record AdviceText(
                 "Add the size of any files that the job keeps in /dev/shm: they were not measured.";
             case MEMORY_PER_GPU ->
                 "If the job has --mem-per-gpu, take that out: Slurm accepts only one way to ask for memory.";
+            case PART_OF_REQUEST_ALLOWED ->
+                "This site lets a job use " + whole + "% of its request. The advice allows for that.";
             case STEPS_MAY_ASK -> "If an srun repeats the job's request, change it there too.";
             case PART_OF_ARRAY ->
                 "This fits only what is shown here, of an array of " + Amounts.count(whole, "task")

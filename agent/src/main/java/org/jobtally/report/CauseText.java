@@ -73,7 +73,8 @@ final class CauseText {
                 .filter(one -> MemoryKills.wasAtOwnLimit(node, one))
                 .findFirst()
                 .orElse(null);
-        Long limitBytes = (step == null ? node.memory() : step.memory()).requestedBytes();
+        Long askedBytes = (step == null ? node.memory() : step.memory()).requestedBytes();
+        Long limitBytes = step == null && askedBytes != null ? Long.valueOf(MemoryKills.limitBytes(node)) : askedBytes;
         String text = (step == null ? "The job" : "Step " + step.step()) + " ran out of memory"
                 + (job.nodesExpected() > 1 ? " on " + node.node() : "")
                 // The request of a run limits nothing.

@@ -2,6 +2,7 @@ package org.jobtally.scheduler;
 
 import java.util.BitSet;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jobtally.collect.JobFacts;
 import org.jobtally.kernel.cgroup.Cgroup;
@@ -21,15 +22,24 @@ final class JobDescription {
     private @Nullable SlurmVariables prolog;
     private @Nullable SlurmVariables claimed;
     private boolean knowsTimeLimit;
-    private @Nullable Long limitBytes;
+    private final Supplier<@Nullable Double> sitePercent;
+    private @Nullable Double limitPercent;
+    /** The limit that the job began with, which tells its request. Slurm can lower it later. */
+    private @Nullable MemoryLimit firstLimit;
+
+    private @Nullable MemoryLimit limit;
+    private @Nullable Long savedRequestBytes;
+    private boolean limitIsSet;
+    private boolean foundRunning;
     private @Nullable Integer askedCpus;
     private @Nullable Boolean exclusive;
     private boolean restored;
     /** The controller's, which count before the environment's. */
     private @Nullable SlurmVariables confirmed;
 
-    JobDescription(JobPlace place, String jobId, int attempt, NodeParts parts) {
+    JobDescription(JobPlace place, String jobId, int attempt, NodeParts parts, Supplier<@Nullable Double> sitePercent) {
         this.parts = parts;
+        this.sitePercent = place.isSlurm() ? sitePercent : () -> null;
         String cluster = Objects.requireNonNullElse(parts.cluster().known(), ClusterName.UNNAMED);
         facts = new JobFacts(place.scheduler(), cluster, parts.node(), jobId);
         facts.attempt = attempt;
@@ -146,7 +156,27 @@ final class JobDescription {
         facts.cpuset = saved.cpuset() == null ? null : CpuList.parse(saved.cpuset());
         restored = true;
         facts.cluster = saved.cluster();
-        limitBytes = saved.memory().requestedBytes();
+        savedRequestBytes = saved.memory().requestedBytes();
+    }
+
+    /** Its limit may have been lowered unseen. {@code resumed}: its facts now hold an earlier agent's request. */
+    void foundRunning(boolean resumed) {
+        foundRunning = !resumed;
+        savedRequestBytes = resumed ? facts.requestedBytes : null;
+    }
+
+    /** Slurm has set the limits by the time that it starts a task. Until then they may be an earlier job's. */
+    void taskStarted() {
+        limitIsSet = true;
+    }
+
+    @Nullable
+    MemoryLimit limit() {
+        return limit;
+    }
+
+    long requestBehind(MemoryLimit given) {
+        return given.requestBytes(Objects.requireNonNullElse(limitPercent, MemoryLimit.FULL_PERCENT));
     }
 
     void fromOwner(@Nullable Long uid) {
@@ -158,9 +188,8 @@ final class JobDescription {
     /** A cgroup that has gone leaves the last values. */
     void fromCgroup(Cgroup cgroup) {
         BitSet cpuset = cgroup.cpuset();
-        Long limit = cgroup.requestBytes();
         facts.cpuset = cpuset != null ? cpuset : facts.cpuset;
-        limitBytes = limit != null ? limit : limitBytes;
+        takeLimit(MemoryLimit.of(cgroup));
         derive();
     }
 
@@ -176,8 +205,34 @@ final class JobDescription {
             }
         }
         facts.cpuset = cpus.isEmpty() ? null : cpus;
-        limitBytes = bytes > Objects.requireNonNullElse(limitBytes, 0L) ? Long.valueOf(bytes) : limitBytes;
+        takeLimit(bytes == 0 ? null : new MemoryLimit(bytes, null));
         derive();
+    }
+
+    private void takeLimit(@Nullable MemoryLimit read) {
+        if (read != null) {
+            limit = read;
+            firstLimit =
+                    limitIsSet && firstLimit != null && firstLimit.hardBytes() > read.hardBytes() ? firstLimit : read;
+        }
+    }
+
+    /** Null if no limit tells of one. */
+    private @Nullable Long requestByLimit(SlurmVariables asked) {
+        if (firstLimit == null || parts.size().isAllMemory(firstLimit.hardBytes())) {
+            return savedRequestBytes;
+        }
+        boolean usesGpus = facts.is(Fact.USES_GPUS);
+        // With --mem=0 the limit is the node's RealMemory, whatever the percentage.
+        boolean ofNode = claimed != null
+                && !asked.namesMemory()
+                && !usesGpus
+                && parts.size().mayBeRealMemory(firstLimit.hardBytes());
+        long bytes = ofNode ? firstLimit.requestBytes(MemoryLimit.FULL_PERCENT) : requestBehind(firstLimit);
+        // Slurm also caps a limit at RealMemory. A job that asked per GPU may have inherited the variable.
+        long claim = Objects.requireNonNullElse(asked.requestedBytes(null), 0L);
+        boolean believed = !usesGpus && (foundRunning || claim <= firstLimit.hardBytes());
+        return Math.max(bytes, Math.max(believed ? claim : 0, Objects.requireNonNullElse(savedRequestBytes, 0L)));
     }
 
     HookVariables forStartHooks() {
@@ -195,8 +250,13 @@ final class JobDescription {
         // Where a site does not confine jobs to their cores, every cpuset is the whole node.
         boolean confined = inCpuset != null && !parts.size().isAllCpus(inCpuset);
         facts.allocatedCpus = confined || asked.cpusOnNode() == null ? inCpuset : asked.cpusOnNode();
-        boolean limited = limitBytes != null && !parts.size().isAllMemory(limitBytes);
-        facts.requestedBytes = limited ? limitBytes : asked.requestedBytes(facts.allocatedCpus);
+        // A running job keeps its limit when the site changes the percentage.
+        limitPercent = limitPercent == null || claimed == null ? sitePercent.get() : limitPercent;
+        if (firstLimit != null && limitPercent != null && limitPercent < MemoryLimit.FULL_PERCENT) {
+            facts.set(Fact.ALLOWED_RAM_PERCENT, limitPercent.intValue());
+        }
+        Long limitBytes = requestByLimit(asked);
+        facts.requestedBytes = limitBytes != null ? limitBytes : asked.requestedBytes(facts.allocatedCpus);
         facts.set(
                 Fact.WHOLE_NODE,
                 (Boolean.TRUE.equals(exclusive) && hasAllCpus())

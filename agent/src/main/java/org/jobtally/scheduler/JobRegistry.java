@@ -142,7 +142,8 @@ final class JobRegistry implements JobObserver.Source {
         last = last != null && mayBeSameOwner(last.uid(), place.uid()) ? last : null;
         // A guess, until the prolog or the job's environment says.
         int attempt = last == null ? 0 : last.attempt() + (last.hadBatch() || earlier != null ? 1 : 0);
-        SchedulerJob job = new SchedulerJob(new JobDescription(place, jobId, attempt, parts), parts, this::ended);
+        SchedulerJob job = new SchedulerJob(
+                new JobDescription(place, jobId, attempt, parts, parts.slurm()::limitPercent), parts, this::ended);
         SlurmVariables prolog = prologs.remove(key);
         if (prolog != null && mayBeSameOwner(prolog.uid(), place.uid())) {
             job.describe(description -> description.fromProlog(prolog));

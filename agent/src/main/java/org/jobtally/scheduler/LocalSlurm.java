@@ -27,6 +27,7 @@ final class LocalSlurm {
     private final Consumer<Path> onSpool;
     private final WorkerPool searches = new WorkerPool("find-slurmd", 1, 1);
     private volatile @Nullable Slurmd found;
+    private volatile @Nullable Double limitPercent;
 
     LocalSlurm(
             CgroupMounts mounts,
@@ -35,7 +36,7 @@ final class LocalSlurm {
             ClusterName cluster,
             boolean asksController,
             Consumer<Path> onSpool) {
-        controller = new SlurmController(asksController, this::slurmd);
+        controller = new SlurmController(asksController, SlurmController.COMMAND_DEADLINE, this::slurmd);
         this.mounts = mounts;
         this.configuredNode = configuredNode;
         this.host = host;
@@ -49,16 +50,32 @@ final class LocalSlurm {
         return known == null ? 0 : known.pid();
     }
 
+    /** A job's hard memory limit as a percentage of its request. Null until slurmd is found. */
+    @Nullable
+    Double limitPercent() {
+        return limitPercent;
+    }
+
+    /** For each new job, since the site may have changed cgroup.conf. */
     void lookForSlurmd() {
-        searches.offer(this::slurmd);
+        searches.offer(() -> slurmd().ifPresent(this::readCgroupConf));
+    }
+
+    private void readCgroupConf(Slurmd daemon) {
+        Path file = daemon.besideConf("cgroup.conf").filter(Files::exists).orElse(null);
+        try {
+            limitPercent = file == null ? MemoryLimit.FULL_PERCENT : MemoryLimit.percentIn(SlurmConf.read(file));
+        } catch (IOException e) {
+            Log.warn("cannot read AllowedRAMSpace in " + file + ": " + e);
+        }
     }
 
     /** For the agent's start, when slurm.conf can name the cluster though no slurmd runs. */
     CompletableFuture<Boolean> lookFirstTime() {
         return searches.call(() -> {
-            if (slurmd().isEmpty()) {
-                Slurmd.readConf(System.getenv("SLURM_CONF")).ifPresent(cluster::setByConf);
-            }
+            slurmd().ifPresentOrElse(
+                            this::readCgroupConf,
+                            () -> Slurmd.readConf(System.getenv("SLURM_CONF")).ifPresent(cluster::setByConf));
             return true;
         });
     }

@@ -36,9 +36,9 @@ final class SchedulerJob implements JobLifecycle.Actions {
     final JobLifecycle lifecycle = new JobLifecycle(this);
     final TrackedJob tracked;
     final JobSteps steps;
+    final JobDescription description;
     final CompletableFuture<NodeRecord> stored = new CompletableFuture<>();
     private final NodeParts parts;
-    private final JobDescription description;
     private final EnvironmentProbe probe;
     private final Consumer<SchedulerJob> onEnd;
     private final Map<String, String> identities = new LinkedHashMap<>();
@@ -87,7 +87,9 @@ final class SchedulerJob implements JobLifecycle.Actions {
         if (runningSince != null && !recorded) {
             tracked.startedAt(runningSince);
             startHooks = parts.startedAt().isAfter(runningSince) ? CompletableFuture.completedFuture(null) : null;
-            if (!startRecording()) {
+            boolean resumed = startRecording();
+            describe(known -> known.foundRunning(resumed));
+            if (!resumed) {
                 tracked.incomplete(Step.ALREADY_RUNNING);
             }
         }
@@ -149,6 +151,7 @@ final class SchedulerJob implements JobLifecycle.Actions {
 
     void taskStarted(Step step) {
         readLimits();
+        description.taskStarted();
         if (!step.isExtern()) {
             probe.search();
         }

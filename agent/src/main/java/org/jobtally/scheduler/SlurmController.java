@@ -18,7 +18,9 @@ final class SlurmController {
     /** For an answer, with its time in the queue. */
     private static final Duration DEADLINE = Duration.ofSeconds(30);
 
-    private static final Duration COMMAND_DEADLINE = Duration.ofSeconds(3);
+    /** Slurm's own default {@code MessageTimeout}. */
+    static final Duration COMMAND_DEADLINE = Duration.ofSeconds(10);
+
     private static final Duration BETWEEN_CALLS = Duration.ofMillis(50);
     private static final Duration AFTER_FAILURE = Duration.ofSeconds(30);
     /** Past it, a question gets no answer. */
@@ -29,6 +31,7 @@ final class SlurmController {
     private static final String TASK_COUNT = "SLURM_ARRAY_TASK_COUNT";
 
     private final boolean enabled;
+    private final Duration commandDeadline;
     private final Supplier<Optional<Slurmd>> slurmd;
     private final WorkerPool calls = new WorkerPool("controller", 1, MAX_WAITING);
     private final Recent<String> taskCounts = new Recent<>(MAX_WAITING);
@@ -36,7 +39,8 @@ final class SlurmController {
     private final Recent<String> jobsByTask = new Recent<>(MAX_REMEMBERED_TASKS);
     private long nextCallNanos = System.nanoTime();
 
-    SlurmController(boolean enabled, Supplier<Optional<Slurmd>> slurmd) {
+    SlurmController(boolean enabled, Duration commandDeadline, Supplier<Optional<Slurmd>> slurmd) {
+        this.commandDeadline = commandDeadline;
         this.enabled = enabled;
         this.slurmd = slurmd;
     }
@@ -108,7 +112,7 @@ final class SlurmController {
                 .orElseThrow(() -> new IOException("no slurmd is running"))
                 .command(name, arguments)
                 .start();
-        CompletableFuture.delayedExecutor(COMMAND_DEADLINE.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
+        CompletableFuture.delayedExecutor(commandDeadline.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
                 .execute(process::destroyForcibly);
         byte[] bytes = process.getInputStream().readNBytes(MAX_OUTPUT_BYTES);
         String output = new String(bytes, StandardCharsets.UTF_8);

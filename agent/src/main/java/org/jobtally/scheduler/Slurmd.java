@@ -61,12 +61,18 @@ record Slurmd(
     }
 
     GpuNumbering gpuNumbering(String host) {
+        return besideConf("gres.conf")
+                .map(file -> GresConf.read(file, Objects.requireNonNullElse(node, host)))
+                .orElse(GpuNumbering.UNKNOWN);
+    }
+
+    /** The path of another of Slurm's files, which lie beside slurm.conf. */
+    Optional<Path> besideConf(String name) {
         return Stream.concat(Stream.ofNullable(conf), USUAL_CONFS.stream())
                 .map(Path::of)
                 .filter(Files::exists)
                 .findFirst()
-                .map(file -> GresConf.read(file.resolveSibling("gres.conf"), Objects.requireNonNullElse(node, host)))
-                .orElse(GpuNumbering.UNKNOWN);
+                .map(file -> file.resolveSibling(name));
     }
 
     /** Where each step daemon has a socket while it runs. */

@@ -61,7 +61,11 @@ final class Step {
     private @Nullable Instant end;
     private int[] known = new int[0];
     private @Nullable Integer daemon;
-    private @Nullable Long requestedBytes;
+    private @Nullable MemoryLimit limit;
+    /** Whether it was given all that its job then had. */
+    private boolean hasJobsLimit;
+
+    private boolean limitIsSet;
     /** Null once the kernel's own count is known to be whole. */
     private @Nullable MemoryKill memoryKill = new MemoryKill();
 
@@ -181,8 +185,15 @@ final class Step {
     }
 
     StepUse use() {
+        Long jobBytes = job.facts().requestedBytes;
+        Long requestedBytes = limit == null
+                ? null
+                : hasJobsLimit && jobBytes != null
+                        ? jobBytes
+                        : Long.valueOf(steps.job.description.requestBehind(limit));
         Usage usage = sensors.usage().with(Figure.REQUESTED_BYTES, requestedBytes);
-        Long limitBytes = requestedBytes != null ? requestedBytes : job.facts().requestedBytes;
+        MemoryLimit enforced = limit == null || hasJobsLimit ? steps.job.description.limit() : limit;
+        Long limitBytes = enforced == null ? jobBytes : Long.valueOf(enforced.requestBytes(MemoryLimit.FULL_PERCENT));
         boolean cancelled = steps.job.lifecycle.termination() == Termination.CERTAIN;
         // Until the step's end, the kernel's own count can still be read.
         if (memoryKill != null
@@ -398,9 +409,13 @@ final class Step {
     }
 
     private void readLimit() {
-        if (requestedBytes == null) {
-            // On v2 Slurm limits the user's processes alone.
-            requestedBytes = (cgroup.isV2() ? cgroup.child("user") : cgroup).requestBytes();
+        // On v2 Slurm limits the user's processes alone.
+        MemoryLimit read = limitIsSet ? null : MemoryLimit.of(cgroup.isV2() ? cgroup.child("user") : cgroup);
+        if (read != null) {
+            MemoryLimit ofJob = steps.job.description.limit();
+            limit = read;
+            hasJobsLimit = ofJob != null && read.hardBytes() >= ofJob.hardBytes();
+            limitIsSet = !tasks.isEmpty();
         }
     }
 }

@@ -101,6 +101,29 @@ class ExecTest {
     }
 
     @Test
+    void aForksLateRecordGivesItsParentNothingOfTheNextProgram() throws IOException {
+        node.pass(3 * SECOND);
+        node.fork(101, 102);
+        long execNanos = node.now + MS;
+        node.now += 2 * SECOND;
+        Path status = proc.resolve("101/status");
+        Files.writeString(status, Files.readString(status).replace("102400", "819200"));
+        FakeThread fork = process(102, 101, "python3", MS);
+        fork.forkedWithoutExec = true;
+        fork.peakRssKib = 200 << 10;
+        node.exit(fork);
+        node.kernel.settle();
+        node.kernel.exec(101, execNanos);
+        node.exit(exitRecord("solver", 5 * SECOND, 2 * SECOND));
+
+        node.end(job);
+        assertThat(node.rows)
+                .filteredOn(row -> row.pid() == 101 && row.command().equals("python"))
+                .singleElement()
+                .satisfies(row -> assertThat(row.peakRssBytes()).isLessThan(800 * Sizes.MIB));
+    }
+
+    @Test
     void aWrapperThatExecsSoonIsNoCommand() throws IOException {
         node.pass(300 * MS);
         node.kernel.exec(101, node.now);

@@ -13,6 +13,7 @@ import org.jobtally.collect.JobFacts;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.model.Fact;
 import org.jobtally.scheduler.discovery.JobPlace;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,6 +23,8 @@ class JobDescriptionTest {
 
     @TempDir
     Path cgroup;
+
+    private double percent = 100;
 
     /** Sizes are in MiB. */
     @ParameterizedTest
@@ -74,7 +77,46 @@ class JobDescriptionTest {
         assertThat(description.knowsTimeLimit()).isEqualTo(known);
     }
 
-    private static JobDescription description() {
+    /** Sizes are in MiB. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            # AllowedRAMSpace | hard | soft | the environment's | request
+            80                | 800  | 800  | 1000              | 1000
+            80                | 800  |      | 1000              | 1000
+            150               | 1500 | 1000 | 1000              | 1000
+            150               | 1500 |      | 1000              | 1000
+            # Capped at RealMemory.
+            150               | 9500 |      | 9000              | 9000
+            80                | 9500 | 9500 | 0                 |
+            """)
+    void theRequestIsTheSameWhateverPartOfItTheSiteAllows(
+            String allowed, long hard, Long soft, String asked, Long request) throws IOException {
+        percent = MemoryLimit.percentIn(SlurmConf.parse("ConstrainRAMSpace=yes\nAllowedRAMSpace=" + allowed, null));
+        Files.writeString(cgroup.resolve("memory.high"), soft == null ? "max" : Long.toString(soft * MIB));
+        JobDescription description = description();
+
+        limit(description, hard);
+        description.fromEnvironment(new SlurmVariables(Map.of("SLURM_MEM_PER_NODE", asked)));
+
+        assertThat(description.facts().requestedBytes).isEqualTo(request == null ? null : Long.valueOf(request * MIB));
+    }
+
+    @Test
+    void aLimitThatWasLoweredBeforeTheJobWasFoundIsNotItsRequest() throws IOException {
+        JobDescription description = description();
+        limit(description, 600);
+        description.foundRunning(false);
+        description.fromEnvironment(new SlurmVariables(Map.of("SLURM_MEM_PER_NODE", "2000")));
+
+        assertThat(description.facts().requestedBytes).isEqualTo(2000 * MIB);
+    }
+
+    private void limit(JobDescription description, long mebibytes) throws IOException {
+        Files.writeString(cgroup.resolve("memory.max"), Long.toString(mebibytes * MIB));
+        description.fromCgroup(Cgroup.v2(cgroup));
+    }
+
+    private JobDescription description() {
         return new JobDescription(
                 new JobPlace("slurm", "job_7", "7", true, null, null, null),
                 "7",
@@ -91,6 +133,7 @@ class JobDescriptionTest {
                         null,
                         null,
                         null,
-                        null));
+                        null),
+                () -> percent);
     }
 }

@@ -125,6 +125,31 @@ class LayoutsIT {
     }
 
     @Test
+    void aLimitThatIsLoweredLeavesTheRequestAlsoAcrossARestart() throws Exception {
+        List<String> limited = List.of(job("10"), job("10") + "/step_batch", job("10") + "/step_0");
+        for (String path : limited.subList(0, 2)) {
+            cgroups.make(path);
+            Files.writeString(cgroups.memory(path + "/memory.limit_in_bytes"), "2G");
+        }
+        Process script = startWork("10", job("10") + "/step_batch/task_0", USER);
+        for (String path : limited) {
+            cgroups.make(path);
+            Files.writeString(cgroups.memory(path + "/memory.limit_in_bytes"), "100M");
+        }
+        Process task = startWork("10", job("10") + "/step_0/task_0", USER);
+        agent.process().restart();
+        finish(task);
+        finish(script);
+        cgroups.remove(job("10"));
+
+        NodeRecord job = agent.ended("10");
+        assertThat(job.memory().requestedBytes()).isEqualTo(2048 * MIB);
+        assertThat(job.steps())
+                .extracting(step -> step.memory().requestedBytes())
+                .containsExactly(2048 * MIB, 2048 * MIB);
+    }
+
+    @Test
     void anOldBatchStepWhoseTaskDirectoryVanishesLosesNothing() throws Exception {
         String step = job("1") + "/step_4294967294";
         cgroups.make(job("1"));

@@ -18,6 +18,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Jobs under real Slurm with no hooks, each run again as it was advised. */
 @Tag("servers")
@@ -79,6 +81,25 @@ class SlurmAdviceIT {
                 script.formatted(advice.steps().get(0).mem()), "-wn1", "-N1", "-n2", "--mem=" + advice.memWithSteps());
         assertThat(lab.output(again.jobId())).contains("all done");
         assertThat(again.steps()).extracting(StepUse::step).containsExactlyInAnyOrder("batch", "0", "1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {60, 150})
+    void theRequestIsKnownAndTheAdviceHoldsWhateverPartOfItTheSiteAllows(int percent) throws Exception {
+        try (SlurmLab site = SlurmLab.start("AllowedRAMSpace=" + percent);
+                NodeAgent agent = new NodeAgent(site, "n1")) {
+            String script = "srun --mem=%s " + site.workload() + " hold 300 1 && echo all done";
+            NodeRecord job = agent.ended(site.run(script.formatted("1500M"), "-wn1", "--mem=2000M"));
+            assertThat(job.memory().requestedBytes()).isEqualTo(2000 * MIB);
+            assertThat(job.steps())
+                    .extracting(step -> step.memory().requestedBytes())
+                    .containsExactly(2000 * MIB, 1500 * MIB);
+
+            AdviceText advice = advice(job);
+            String again =
+                    site.run(script.formatted(advice.steps().get(0).mem()), "-wn1", "--mem=" + advice.memWithSteps());
+            assertThat(site.output(again)).contains("all done");
+        }
     }
 
     @Test

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -23,7 +24,7 @@ class SlurmControllerTest {
                 Files.writeString(commands.resolve("scontrol"), "#!/bin/sh\necho $3 >>$0.calls\n" + script + "\n");
         Files.setPosixFilePermissions(scontrol, PosixFilePermissions.fromString("rwx------"));
         Slurmd slurmd = new Slurmd((int) ProcessHandle.current().pid(), commands, null, null);
-        return new SlurmController(enabled, () -> Optional.of(slurmd));
+        return new SlurmController(enabled, Duration.ofSeconds(3), () -> Optional.of(slurmd));
     }
 
     @Test

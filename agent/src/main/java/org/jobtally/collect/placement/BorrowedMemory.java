@@ -32,8 +32,7 @@ final class BorrowedMemory {
         }
         parent.nextSizeReadNanos = nowNanos + REREAD_NANOS;
         ProcessStatus status = proc.status(parent.pid);
-        Long bytes = status == null ? null : status.bytes("VmHWM");
-        parent.programPeakBytes = Math.max(parent.programPeakBytes, bytes == null ? 0 : bytes);
+        parent.readPeak(status == null ? null : status.bytes("VmHWM"), nowNanos);
     }
 
     static void fill(TrackedProcess process, long minorFaults, ProcessFigures figures) {

@@ -46,7 +46,7 @@ final class EarlierProgram {
         childNanos = process.children.nanosUntil(endNanos);
         descendantPeakBytes = process.children.peakBytes;
         // While the agent is behind, a sample can be of the next program already.
-        peakRssBytes = process.sampledNanos - endNanos > 0 ? 0 : process.programPeakBytes;
+        peakRssBytes = process.peakReadNanos - endNanos > 0 ? 0 : process.programPeakBytes;
     }
 
     /** The records of threads that ended before the exec, or by it, hold this program's peak and not the next one's. */

@@ -251,8 +251,7 @@ final class Namer {
             if (sample != null) {
                 process.sampled(sample, clock.getAsLong());
             }
-            Long peakBytes = status == null ? null : status.bytes("VmHWM");
-            process.programPeakBytes = Math.max(process.programPeakBytes, peakBytes == null ? 0 : peakBytes);
+            process.readPeak(status == null ? null : status.bytes("VmHWM"), clock.getAsLong());
             process.command = found.command();
             process.script = found.poolWorker() ? poolScript(process) : found.script();
             process.loaded = found.loaded();

@@ -74,7 +74,7 @@ public final class TrackedProcess {
 
     long programPeakBytes;
     long nextSizeReadNanos;
-    long sampledNanos;
+    long peakReadNanos;
     List<EarlierProgram> earlierPrograms = List.of();
 
     final ThreadTotals threads = new ThreadTotals();
@@ -127,7 +127,7 @@ public final class TrackedProcess {
         beingRead = false;
         programSinceNanos = nowNanos;
         programPeakBytes = 0;
-        sampledNanos = nowNanos;
+        peakReadNanos = nowNanos;
         earlierPrograms = List.of();
         threads.reset();
         threadsForked = 0;
@@ -230,10 +230,17 @@ public final class TrackedProcess {
         return sample;
     }
 
+    /** The time tells later whether an exec had come first, whose event was still unread. */
+    void readPeak(@Nullable Long bytes, long nowNanos) {
+        if (bytes != null && bytes > programPeakBytes) {
+            programPeakBytes = bytes;
+            peakReadNanos = nowNanos;
+        }
+    }
+
     public void sampled(ProcessSample latest, long nowNanos) {
-        sampledNanos = nowNanos;
         sample = latest;
-        programPeakBytes = Math.max(programPeakBytes, latest.peakRssBytes());
+        readPeak(latest.peakRssBytes(), nowNanos);
         reached(latest.peakRssBytes());
         underUser |= latest.uid() != 0;
     }

@@ -101,9 +101,13 @@ public final class Cgroup {
 
     /** The soft limit, since Slurm can set the hard one above the request; else the hard limit; null with neither. */
     public @Nullable Long requestBytes() {
-        Long soft = limit(isV2() ? "memory.high" : "memory.soft_limit_in_bytes");
+        Long soft = softLimitBytes();
         Long hard = limitBytes();
         return soft == null || (hard != null && hard < soft) ? hard : soft;
+    }
+
+    public @Nullable Long softLimitBytes() {
+        return limit(isV2() ? "memory.high" : "memory.soft_limit_in_bytes");
     }
 
     /** This cgroup's own hard limit; null if it has none. */

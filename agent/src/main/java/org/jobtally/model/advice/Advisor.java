@@ -89,6 +89,10 @@ public final class Advisor {
         boolean slurm = takesSlurmOptions(nodes);
         List<Reason> notes = new ArrayList<>(shown == 1 ? Growth.notes(nodes) : List.of());
         ReusedFiles.addNotes(nodes, notes);
+        Integer allowed = nodes.get(0).details().get(Fact.ALLOWED_RAM_PERCENT);
+        if (allowed != null) {
+            notes.add(Kind.PART_OF_REQUEST_ALLOWED.of(allowed));
+        }
         if (memory.bytes() != null) {
             nodes.stream()
                     .flatMap(node -> node.commands().stream())

@@ -53,7 +53,7 @@ final class Growth {
         }
         double perSecond = risePerPart / (width * timeline.bucketSeconds());
         Reason grew = Kind.GROWTH.of(perSecond * node.elapsedSeconds());
-        double leftBytes = (double) (ReusedFiles.limitBytes(node) - used.get(used.size() - 1));
+        double leftBytes = (double) (MemoryKills.limitBytes(node) - used.get(used.size() - 1));
         return node.state() == State.RUNNING && leftBytes > 0
                 ? List.of(grew, Kind.REACHES_LIMIT.of(leftBytes / perSecond))
                 : List.of(grew);

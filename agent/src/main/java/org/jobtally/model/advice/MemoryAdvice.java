@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
 import org.jobtally.model.CommandUse;
+import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.StepUse;
 import org.jobtally.model.advice.Reason.Kind;
@@ -91,7 +92,8 @@ public record MemoryAdvice(
         for (NodeRecord node : nodes) {
             for (StepUse step : Steps.withOwnRequest(node)) {
                 if (step.memory().starved()) {
-                    double withFiles = MARGIN * (Steps.neededBytes(node, step) + (double) ReusedFiles.roomBytes(node));
+                    double withFiles = MARGIN
+                            * requestFor(node, Steps.neededBytes(node, step) + (double) ReusedFiles.roomBytes(node));
                     double bytes = Math.max(withFiles, STARVED_RAISE * (double) Steps.limitBytes(step));
                     steps.merge(Steps.limitBytes(step), roundUp(bytes), Math::max);
                 }
@@ -99,7 +101,7 @@ public record MemoryAdvice(
         }
         ToDoubleFunction<NodeRecord> needed = node -> Math.max(
                 Math.max(floorBytes(node), MARGIN * need(node).bytes()),
-                Math.max((double) ReusedFiles.limitBytes(node), MARGIN * (double) reservedBytes(node, steps)));
+                Math.max((double) MemoryKills.limitBytes(node), MARGIN * (double) reservedBytes(node, steps)));
         return asking(nodes, needed, null, steps, Kind.STARVED.reason());
     }
 
@@ -125,10 +127,10 @@ public record MemoryAdvice(
         }
         Need most = Collections.max(nodes.stream().map(MemoryAdvice::need).toList(), Comparator.comparing(Need::share));
         if (most.share() > 1) {
-            boolean fitted = nodes.stream().allMatch(node -> ReusedFiles.withPeakBytes(node) <= requestBytes(node));
+            ToDoubleFunction<NodeRecord> whole = node -> requestFor(node, (double) ReusedFiles.withPeakBytes(node));
+            boolean fitted = nodes.stream().allMatch(node -> whole.applyAsDouble(node) <= requestBytes(node));
             return fitted && most.ifKept() == Kind.KEEP_FOR_TASK && (most.share() > MOST_RAISE || mayFit(most.node()))
-                    ? Kind.DEPENDS_ON_PLACEMENT.of(
-                            (double) roundUp(MARGIN * highest(nodes, ReusedFiles::withPeakBytes)))
+                    ? Kind.DEPENDS_ON_PLACEMENT.of((double) roundUp(MARGIN * highest(nodes, whole)))
                     : null;
         }
         // Nodes get unequal memory for their unequal CPUs, but jobs that asked unequally need one request.
@@ -146,11 +148,22 @@ public record MemoryAdvice(
                 : null;
     }
 
+    /** The request under which the site lets a job use that much. */
+    static double requestFor(NodeRecord node, double bytes) {
+        Integer percent = node.details().get(Fact.ALLOWED_RAM_PERCENT);
+        return percent == null || percent < 1 ? bytes : bytes * 100 / percent;
+    }
+
+    private static Need need(NodeRecord node) {
+        Need use = use(node);
+        return new Need(node, requestFor(node, use.bytes()), use.ifChanged(), use.ifKept());
+    }
+
     /**
      * Asked per CPU, each step must fit its own CPUs' part of the request, and so must each task: next time it may have
      * a node to itself.
      */
-    private static Need need(NodeRecord node) {
+    private static Need use(NodeRecord node) {
         Need need = wholeNeed(node);
         if (cpusCharged(node) == 0) {
             return need;
@@ -184,7 +197,7 @@ public record MemoryAdvice(
         List<StepUse> own = Steps.withOwnRequest(node);
         if (node.memory().starved()
                 || node.steps().stream().anyMatch(step -> step.memory().starved() && !own.contains(step))) {
-            bytes = Math.max(bytes, STARVED_RAISE * (double) ReusedFiles.limitBytes(node) / MARGIN);
+            bytes = Math.max(bytes, STARVED_RAISE * (double) MemoryKills.limitBytes(node) / MARGIN);
         }
         return ReusedFiles.bytes(node) == 0
                 ? new Need(node, bytes, Kind.PEAK.of(peakBytes), Kind.KEEP_FOR_PEAK)
@@ -200,7 +213,8 @@ public record MemoryAdvice(
     /** Whether no single process is known to be larger than a task's share. */
     private static boolean mayFit(NodeRecord node) {
         return node.commands().stream()
-                .allMatch(use -> use.peakRssBytes() <= requestBytes(node) / CpuAdvice.tasks(node));
+                .allMatch(use ->
+                        requestFor(node, (double) use.peakRssBytes()) * CpuAdvice.tasks(node) <= requestBytes(node));
     }
 
     /** Each request of a step that is too large, with what to ask for in its place. */
@@ -208,7 +222,8 @@ public record MemoryAdvice(
         Map<Long, Long> changes = new TreeMap<>();
         for (NodeRecord node : nodes) {
             for (StepUse step : Steps.withOwnRequest(node)) {
-                long bytes = roundUp(Math.max((double) MemoryFloor.bytes(), MARGIN * withFilesBytes(node, step)));
+                long bytes = roundUp(
+                        requestFor(node, Math.max((double) MemoryFloor.bytes(), MARGIN * withFilesBytes(node, step))));
                 changes.merge(Steps.limitBytes(step), bytes, Math::max);
             }
         }
@@ -278,7 +293,7 @@ public record MemoryAdvice(
     }
 
     private static double floorBytes(NodeRecord node) {
-        return (double) MemoryFloor.bytes() * (cpusCharged(node) > 0 ? CpuAdvice.tasks(node) : 1);
+        return requestFor(node, (double) MemoryFloor.bytes()) * (cpusCharged(node) > 0 ? CpuAdvice.tasks(node) : 1);
     }
 
     private static double highest(List<NodeRecord> nodes, ToDoubleFunction<NodeRecord> figure) {

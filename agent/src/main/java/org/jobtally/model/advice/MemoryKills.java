@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
+import org.jobtally.model.Figure;
 import org.jobtally.model.Measured;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.StepUse;
@@ -48,12 +49,12 @@ public final class MemoryKills {
         }
         ToDoubleFunction<NodeRecord> needed = node -> {
             long reserved = reservedBytes(node, steps);
-            double withSteps = Math.max(reserved, peakBytes(node) + reserved - reservedBytes(node, Map.of()));
+            double withSteps = Math.max(reserved, peakRequest(node) + reserved - reservedBytes(node, Map.of()));
             // Steps that overlap on purpose can together have asked for more than the job.
             double bytes = Math.min(withSteps, RAISE * requestBytes(node));
             return full.isEmpty()
                     ? bytes
-                    : Math.max(full.contains(node) ? RAISE * requestBytes(node) : bytes, MARGIN * peakBytes(node));
+                    : Math.max(full.contains(node) ? RAISE * requestBytes(node) : bytes, MARGIN * peakRequest(node));
         };
         Reason reason = (full.isEmpty() ? Kind.STEP_OUT_OF_MEMORY : Kind.OUT_OF_MEMORY).reason();
         return full.isEmpty() && nodes.stream().allMatch(node -> needed.applyAsDouble(node) <= requestBytes(node))
@@ -65,17 +66,30 @@ public final class MemoryKills {
     public static boolean wasAtOwnLimit(Measured node, StepUse step) {
         long requestBytes = Objects.requireNonNullElse(node.memory().requestedBytes(), 0L);
         long limitBytes = Steps.limitBytes(step);
+        // Slurm may allow less than was asked for.
+        double full = FULL_SHARE * (double) limitBytes(node) / (double) requestBytes;
         return step.hadMemoryKill()
                 && limitBytes > 0
                 && limitBytes < requestBytes
-                && (Objects.requireNonNullElse(node.memory().peakBytes(), 0L) < FULL_SHARE * requestBytes
-                        || Objects.requireNonNullElse(step.memory().cgroupPeakBytes(), 0L) >= FULL_SHARE * limitBytes);
+                && (Objects.requireNonNullElse(node.memory().peakBytes(), 0L) < full * requestBytes
+                        || Objects.requireNonNullElse(step.memory().cgroupPeakBytes(), 0L) >= full * limitBytes);
+    }
+
+    /** The limit that a job ran under, or its request if that is less. 0 if neither is known. */
+    public static long limitBytes(Measured node) {
+        long requestBytes = Objects.requireNonNullElse(node.memory().requestedBytes(), 0L);
+        long limitBytes = Objects.requireNonNullElse(node.usage().get(Figure.LIMIT_BYTES), requestBytes);
+        return requestBytes == 0 ? limitBytes : Math.min(requestBytes, limitBytes);
+    }
+
+    private static double peakRequest(NodeRecord node) {
+        return MemoryAdvice.requestFor(node, (double) peakBytes(node));
     }
 
     /** Twice as much; or more, where the job has that to spare anyway. */
     private static long raised(NodeRecord node, StepUse step) {
         double reserved = (double) reservedBytes(node, Map.of());
-        double spare = requestBytes(node) / MARGIN - Math.max(reserved, (double) peakBytes(node));
+        double spare = requestBytes(node) / MARGIN - Math.max(reserved, peakRequest(node));
         return MemoryAdvice.roundUp(Steps.limitBytes(step) * Math.max(RAISE, 1 + spare / reserved));
     }
 }

@@ -91,6 +91,8 @@ public record Reason(Kind kind, double figure, String subject) {
         SELF_SIZING_RUNTIME,
         SHARED_MEMORY_NOT_MEASURED,
         MEMORY_PER_GPU,
+        /** The percentage. */
+        PART_OF_REQUEST_ALLOWED,
         STEPS_MAY_ASK,
         SRUN_REPEATS_MEMORY,
         /** The subject is the program. */

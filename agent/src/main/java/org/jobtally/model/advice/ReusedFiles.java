@@ -1,5 +1,7 @@
 package org.jobtally.model.advice;
 
+import static org.jobtally.model.advice.MemoryKills.limitBytes;
+
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -43,13 +45,6 @@ public final class ReusedFiles {
     /** What advice adds to a peak. */
     static long roomBytes(NodeRecord node) {
         return isFarAboveRequest(node) ? 0 : bytes(node);
-    }
-
-    /** The limit that the job ran under, or its request if that is less. 0 if neither is known. */
-    static long limitBytes(NodeRecord node) {
-        long requestBytes = MemoryAdvice.requestBytes(node);
-        long limitBytes = Objects.requireNonNullElse(node.usage().get(Figure.LIMIT_BYTES), requestBytes);
-        return requestBytes == 0 ? limitBytes : Math.min(requestBytes, limitBytes);
     }
 
     static void addNotes(List<NodeRecord> nodes, List<Reason> notes) {
