@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import org.jobtally.model.Fact;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.State;
@@ -218,6 +219,15 @@ class ArchiveIT {
         as(EVE, EVE, "ln", "-s", root.resolve(ADA + "/0"), bucket).ok();
 
         assertThatThrownBy(() -> Found.rows(source, eves)).isInstanceOf(IOException.class);
+    }
+
+    @Test
+    void aSluidFindsItsJob() throws Exception {
+        NodeRecord plain = Samples.record("7", "n1", ADA);
+        NodeRecord record = plain.withDetails(plain.details().with(Fact.SLUID, "s5K1KKYAYG5D00"));
+        publish(record);
+
+        assertThat(Found.in(source, "s5K1KKYAYG5D00.0").only()).isEqualTo(record);
     }
 
     @Test

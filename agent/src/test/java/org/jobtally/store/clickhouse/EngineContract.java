@@ -165,6 +165,7 @@ abstract class EngineContract {
         assertThat(idsFound("100_3")).containsExactly("104");
         assertThat(idsFound("100_4")).containsExactly("100");
         assertThat(idsFound("104.0")).containsExactly("104");
+        assertThat(idsFound("s5K1KKYAYG5104.0")).containsExactly("104");
         assertThat(idsFound("200+1")).containsExactly("201");
         assertThat(idsFound("12")).containsExactly("12.server");
         assertThat(idsFound("10")).isEmpty();
@@ -501,6 +502,7 @@ abstract class EngineContract {
 
     private StoredJob arrayTask(int id, String task) throws IOException {
         SimulatedJob job = new SimulatedJob(id, "n1");
+        job.sluid = "s5K1KKYAYG5" + id;
         job.arrayJobId = "100";
         job.arrayTaskId = task;
         return job.store(files);

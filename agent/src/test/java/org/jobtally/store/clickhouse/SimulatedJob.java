@@ -44,6 +44,7 @@ final class SimulatedJob {
     int attempt;
     Instant end = Instant.now().minusSeconds(3600);
     Integer nodeCount = 1;
+    String sluid;
     String arrayJobId;
     String arrayTaskId;
     String hetJobId;
@@ -147,6 +148,7 @@ final class SimulatedJob {
         JobDetails details = SampleJob.DETAILS
                 .with(Fact.NAME, commands.get(0))
                 .with(Fact.ACCOUNT, account)
+                .with(Fact.SLUID, sluid)
                 .with(Fact.ARRAY_JOB_ID, arrayJobId)
                 .with(Fact.ARRAY_TASK_ID, arrayTaskId)
                 .with(Fact.HET_JOB_ID, hetJobId)
