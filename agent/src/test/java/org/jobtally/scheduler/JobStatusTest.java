@@ -57,7 +57,9 @@ class JobStatusTest {
 
     @Test
     void aCommentOrASubmitLineNeitherAddsNorHidesAField() {
-        String output = job(8, 1, "x", "MinMemoryNode=1G").replace("ArrayJobId=7 ArrayTaskId=1 ", "")
+        String output = job(8, 1, "x", "MinMemoryNode=1G")
+                        .replace("ArrayJobId=7 ArrayTaskId=1 ", "")
+                        .replace("\n\n", "\n")
                 + "   SubmitLine=sbatch --wrap scontrol update TimeLimit=5\n"
                 + "   Comment=ArrayJobId=3 ArrayTaskId=1\n   MinMemoryCPU=9G JobState=TIMEOUT\n";
         JobStatus status = JobStatus.parse("8", output);

@@ -3,7 +3,6 @@ package org.jobtally.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.nio.file.Path;
 import org.jobtally.model.Outcome;
 import org.jobtally.testing.Shell;
 import org.jobtally.testing.SlurmLab;
@@ -86,11 +85,10 @@ class SlurmEndingsIT {
 
     @Test
     void aSigcontIsNoCancel() throws Exception {
-        Path gate = lab.gate("continued");
-        String id = submit("cat " + gate);
-        n1.awaitCommand(id, "cat");
-        lab.asRoot("scancel", "--full", "--signal=CONT", id).ok();
-        lab.open(gate);
+        String id = submit("trap 'exit 0' CONT; sleep 600 & wait");
+        n1.awaitCommand(id, "sleep");
+        lab.asRoot("scancel", "--signal=CONT", id).ok();
+        lab.awaitEnd(id);
         assertThat(n1.ended(id).outcome()).isEqualTo(Outcome.COMPLETED);
         assertThat(lab.output(id)).contains("completed");
     }

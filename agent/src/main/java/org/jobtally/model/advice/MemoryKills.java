@@ -49,7 +49,8 @@ public final class MemoryKills {
         }
         ToDoubleFunction<NodeRecord> needed = node -> {
             long reserved = reservedBytes(node, steps);
-            double withSteps = Math.max(reserved, peakRequest(node) + reserved - reservedBytes(node, Map.of()));
+            double withSteps = Math.max(
+                    (double) reserved, peakRequest(node) + (double) (reserved - reservedBytes(node, Map.of())));
             // Steps that overlap on purpose can together have asked for more than the job.
             double bytes = Math.min(withSteps, RAISE * requestBytes(node));
             return full.isEmpty()
