@@ -223,9 +223,11 @@ final class SchedulerJob implements JobLifecycle.Actions {
     public void askController() {
         if (answer.isDone()) {
             lifecycle.controllerAsked();
-            answer = parts.slurm()
-                    .controller
-                    .status(facts().jobId, !description.hasEnvironment())
+            SlurmController controller = parts.slurm().controller;
+            boolean countTasks = !description.hasEnvironment();
+            answer = (lifecycle.termination() == Termination.NONE
+                            ? controller.status(facts().jobId, countTasks)
+                            : controller.ending(facts().jobId, countTasks))
                     .thenAcceptAsync(this::answered, parts.loop().executor());
             Log.ifFails("asking about job " + facts().jobId, answer);
         }

@@ -38,6 +38,7 @@ final class SlurmController {
     private final Recent<JobStatus> checkedArrays = new Recent<>(MAX_WAITING);
     private final Recent<String> jobsByTask = new Recent<>(MAX_REMEMBERED_TASKS);
     private long nextCallNanos = System.nanoTime();
+    private long pausedUntilNanos = nextCallNanos;
 
     SlurmController(boolean enabled, Duration commandDeadline, Supplier<Optional<Slurmd>> slurmd) {
         this.commandDeadline = commandDeadline;
@@ -48,6 +49,14 @@ final class SlurmController {
     /** Never fails. {@code countTasks}: if the job is an array's, ask for its size too. */
     CompletableFuture<Optional<JobStatus>> status(String jobId, boolean countTasks) {
         return inTurn(() -> ask(jobId, countTasks));
+    }
+
+    /** For a job that Slurm signalled. It is asked also just after a failure, since nothing else tells how it ended. */
+    CompletableFuture<Optional<JobStatus>> ending(String jobId, boolean countTasks) {
+        return inTurn(() -> {
+            pausedUntilNanos = System.nanoTime();
+            return ask(jobId, countTasks);
+        });
     }
 
     /** Never fails. The status of a task of the same submission if one has been checked, and else the job's own. */
@@ -74,7 +83,7 @@ final class SlurmController {
     }
 
     private Optional<JobStatus> ask(String jobId, boolean countTasks) throws InterruptedException {
-        if (!enabled || nextCallNanos - System.nanoTime() > BETWEEN_CALLS.toNanos()) {
+        if (!enabled || pausedUntilNanos - System.nanoTime() > 0) {
             return Optional.empty();
         }
         try {
@@ -85,7 +94,7 @@ final class SlurmController {
             }
             return Optional.ofNullable(status);
         } catch (IOException e) {
-            nextCallNanos = System.nanoTime() + AFTER_FAILURE.toNanos();
+            pausedUntilNanos = System.nanoTime() + AFTER_FAILURE.toNanos();
             Log.warn("cannot ask Slurm's controller about jobs: " + e.getMessage());
             return Optional.empty();
         }

@@ -30,8 +30,8 @@ final class Step {
     static final String ALREADY_RUNNING = "the job was already running when the agent found it";
 
     private static final long MIN_NANOS_BETWEEN_EARLY_READS = TimeUnit.MILLISECONDS.toNanos(100);
-    /** A step daemon makes its cgroup well within this, so one that is older than its job ran while the agent stalled. */
-    private static final Duration LONGEST_LAUNCH = Duration.ofSeconds(10);
+    /** The collector holds a step's exits a little longer than this, so a daemon that is found later may have lost some. */
+    private static final Duration LONGEST_LAUNCH = Duration.ofSeconds(25);
     /** Of the processes that one event shows outside the tasks' directories. The others still count. */
     private static final int MAX_EXAMINED = StepDirectories.MAX_TASK_DIRECTORIES;
 

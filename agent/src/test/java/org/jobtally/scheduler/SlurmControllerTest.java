@@ -66,6 +66,16 @@ class SlurmControllerTest {
     }
 
     @Test
+    void aSignalledJobIsAskedAboutAlsoJustAfterAFailure() throws IOException {
+        SlurmController controller = controller(true, "exit 1");
+        controller.status("1", false).join();
+        controller.status("2", false).join();
+        controller.ending("3", false).join();
+
+        assertThat(commands.resolve("scontrol.calls")).hasContent("1\n3");
+    }
+
+    @Test
     void aSiteCanForbidTheQuestions() throws IOException {
         assertThat(controller(false, "").status("7", false).join()).isEmpty();
         assertThat(commands.resolve("scontrol.calls")).doesNotExist();

@@ -87,7 +87,7 @@ class SlurmEndingsIT {
     void aSigcontIsNoCancel() throws Exception {
         String id = submit("trap 'exit 0' CONT; sleep 600 & wait");
         n1.awaitCommand(id, "sleep");
-        lab.asRoot("scancel", "--signal=CONT", id).ok();
+        lab.asRoot("scancel", "--full", "--signal=CONT", id).ok();
         lab.awaitEnd(id);
         assertThat(n1.ended(id).outcome()).isEqualTo(Outcome.COMPLETED);
         assertThat(lab.output(id)).contains("completed");
