@@ -88,7 +88,8 @@ public record NodeWaste(
         if (cpus == null || used == null) {
             return Unused.leftOut(Standing.UNKNOWN);
         }
-        double requested = Math.max(0, cpus) * record.elapsedSeconds();
+        double suspended = Objects.requireNonNullElse(record.usage().get(Figure.SUSPENDED_SECONDS), 0.0);
+        double requested = Math.max(0, cpus) * clamp(record.elapsedSeconds() - suspended, record.elapsedSeconds());
         return sharedOut(
                 record,
                 standing(record),

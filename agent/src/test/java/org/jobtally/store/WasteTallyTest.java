@@ -137,4 +137,11 @@ class WasteTallyTest {
         assertThat(table.jobs()).isZero();
         assertThat(table.leftOut().unknownJobs()).isOne();
     }
+
+    @Test
+    void aSuspendedJobHoldsNoCpus() {
+        WasteQuery query = new WasteQuery(WasteQuery.By.JOB, Resource.CPU, null, null, null, 10);
+        SampleJob job = SampleJob.python("1").idles(1800).with(Figure.SUSPENDED_SECONDS, 1800.0);
+        assertThat(tally(query, Viewer.ALL, job).wastedSeconds()).isEqualTo(2 * 3600);
+    }
 }

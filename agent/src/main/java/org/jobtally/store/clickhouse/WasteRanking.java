@@ -97,6 +97,9 @@ final class WasteRanking {
             ARRAY JOIN all_names AS row_name, all_parts AS charged
             WHERE charged > 0""";
 
+    private static final String CPU_HELD =
+            "ifNull(cpu_allocated, 0) * (elapsed_seconds - ifNull(suspended_seconds, 0))";
+
     /** What differs from one resource to another. */
     private record Terms(String verdict, String wasted, String requested, String charges) {
         static Terms of(Resource resource) {
@@ -120,8 +123,8 @@ final class WasteRanking {
                             max(isNull(cpu_allocated) OR isNull(cpu_seconds)), 'unknown',
                             max(whole_node), 'whole_node',
                             'ranked')""",
-                            "greatest(toFloat64(0), ifNull(cpu_allocated, 0) * elapsed_seconds - ifNull(cpu_seconds, 0))",
-                            "ifNull(cpu_allocated, 0) * elapsed_seconds",
+                            "greatest(toFloat64(0), " + CPU_HELD + " - ifNull(cpu_seconds, 0))",
+                            CPU_HELD,
                             shared("if(launcher, 0, active_seconds)", "cpu_seconds"));
                 case GPU ->
                     new Terms(

@@ -97,7 +97,7 @@ final class SimulatedJob {
     }
 
     private NodeRecord withGpus(NodeRecord record) {
-        Usage usage = record.usage().with(Figure.GPUS_ALLOCATED, 2);
+        Usage usage = record.usage().with(Figure.GPUS_ALLOCATED, 2).with(Figure.SUSPENDED_SECONDS, 100.0);
         double idle = (0.5 + random.nextDouble()) * record.elapsedSeconds();
         return !gpusMeasured
                 ? record.withUsage(usage)
