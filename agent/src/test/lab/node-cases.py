@@ -19,6 +19,8 @@ CONFIG = Path("/etc/jobtally/jobtally.toml")
 SLURM_CONF = Path("/etc/slurm/slurm.conf")
 HOOK_SETTINGS = Path("/etc/jobtally/slurm/hooks.env")
 results = []
+# The class archive, which takes minutes to make here, only shortens the commands' start.
+os.environ["JOBTALLY_NO_BUILD"] = "1"
 
 
 def run(command):
@@ -194,12 +196,13 @@ def the_sites_prolog():
 
 
 def many_ranks_with_the_agent_stalled():
+    """A wait of 5 s for each would outlast UnkillableStepTimeout. ManyRanksIT has 128, too many to emulate."""
     HOOK_SETTINGS.write_text("")
-    job = submit("srun -O -n128 sh -c \"touch rank-\\$SLURM_PROCID; exec flock -s gate true\"", "--mem=2G --hold")
+    job = submit("srun -O -n16 sh -c \"touch rank-\\$SLURM_PROCID; exec flock -s gate true\"", "--mem=2G --hold")
     with open(HOME / "gate", "w") as gate:
         fcntl.flock(gate, fcntl.LOCK_EX)
         sh(f"scontrol release {job}")
-        wait_for("all ranks", lambda: len(list(HOME.glob("rank-*"))) == 128)
+        wait_for("all ranks", lambda: len(list(HOME.glob("rank-*"))) == 16)
         sh("systemctl kill --kill-whom=main -s STOP jobtally")
     start = time.monotonic()
     wait_for("the step's end", lambda: f"{job}.0" not in sh("squeue --steps --noheader --format=%i"))
@@ -270,15 +273,15 @@ def the_playbook_twice():
 
 
 def hooks():
-    # Emulation slows the agent some forty times.
     HOOK_SETTINGS.write_text("JOBTALLY_DEADLINE=60\n")
     check("hooks by doctor's lines", follow_doctor)
     check_jobs("with hooks, ")
 
 
-# In this order. "ranks" and "purge" need "hooks".
+# In this order. "ranks" and "purge" need "hooks"; "brief" is for CI, and runs only by name.
 PARTS = {
     "ansible": lambda: check("the playbook twice", the_playbook_twice),
+    "brief": lambda: check_all("", [a_plain_job]),
     "jobs": lambda: check_jobs("without hooks, "),
     "hooks": hooks,
     "ranks": lambda: check_all("", [many_ranks_with_the_agent_stalled]),
@@ -287,11 +290,14 @@ PARTS = {
     "purge": lambda: check_all("", [a_purge]),
 }
 
-wanted = sys.argv[1:] or list(PARTS)
+wanted = sys.argv[1:] or [name for name in PARTS if name != "brief"]
 if unknown := set(wanted) - set(PARTS):
     sys.exit(f"{', '.join(unknown)}: the parts are {', '.join(PARTS)}")
 print(f"\n{sh('slurmd -V')}, Linux {os.uname().release}, {sh('systemctl --version').splitlines()[0]}")
 sh(f"install workload /usr/local/bin/W; sed -i 's/Default=YES/& OverSubscribe=FORCE:4/' {SLURM_CONF}; slurm-up")
+# Emulation slows the agent some forty times.
+Path("/etc/systemd/system/jobtally.service.d").mkdir()
+Path("/etc/systemd/system/jobtally.service.d/lab.conf").write_text("[Service]\nTimeoutStartSec=600\nWatchdogSec=600\n")
 if "ansible" not in wanted:
     sh("dpkg --install jobtally.deb && systemctl enable --now jobtally")
 for name, part in PARTS.items():

@@ -80,9 +80,7 @@ public record JobRow(
     public record GpuColumns(
             @Nullable Integer gpuAllocated,
             @Nullable Integer gpuUsed,
-            @Nullable Double gpuBusySeconds) implements Json.Inline {
-        public static final GpuColumns NONE = new GpuColumns(null, null, null);
-    }
+            @Nullable Double gpuBusySeconds) implements Json.Inline {}
 
     /** From the records of one attempt. Their timelines, and all commands but the first, may have been dropped. */
     public static JobRow of(List<NodeRecord> records, Grouping grouping) {
