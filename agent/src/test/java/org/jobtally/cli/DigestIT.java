@@ -50,7 +50,7 @@ class DigestIT {
                         "THRESHOLD_GIB_HOURS", "80",
                         "MAIL_DOMAIN", "@example.org",
                         "ACCOUNTS", "chemistry=head@example.org"));
-        Shell.run(script, Shell.PATIENCE).ok();
+        Shell.run(script, Shell.TIMEOUT).ok();
 
         String[] mails = Files.readString(mail).split("(?m)^mail ", -1);
         assertThat(mails).hasSize(3);

@@ -83,7 +83,7 @@ class ReadingCommandsIT {
                 .toList());
         builder.environment().keySet().removeIf(name -> name.matches("(SLURM|PBS|FLUX|JOB)_.*"));
         builder.environment().putAll(environment);
-        return Shell.run(builder, Shell.PATIENCE);
+        return Shell.run(builder, Shell.TIMEOUT);
     }
 
     private static JsonNode json(Shell.Result result) throws IOException {

@@ -60,7 +60,7 @@ class ServiceNotifierTest {
         ByteBuffer buffer = ByteBuffer.allocate(1024);
         new WorkerPool("systemd", 1, 1)
                 .call(() -> channel.receive(buffer))
-                .get(Shell.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+                .get(Shell.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         return new String(buffer.array(), 0, buffer.position(), StandardCharsets.UTF_8);
     }
 }

@@ -128,7 +128,7 @@ public final class Agent implements AutoCloseable {
     /** Sends SIGTERM, and gives the exit code. */
     public int stop() throws InterruptedException {
         process.destroy();
-        if (!process.waitFor(Shell.PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
+        if (!process.waitFor(Shell.TIMEOUT.toSeconds(), TimeUnit.SECONDS)) {
             kill();
         }
         return process.exitValue();
@@ -174,7 +174,7 @@ public final class Agent implements AutoCloseable {
 
     /** A route's answer to root. An error status throws {@link AgentRefusal}. */
     public String get(String path) throws IOException {
-        try (InputStream body = new AgentClient(SocketFile.ofRoot(socket()), Shell.PATIENCE).get(path, Map.of())) {
+        try (InputStream body = new AgentClient(SocketFile.ofRoot(socket()), Shell.TIMEOUT).get(path, Map.of())) {
             return new String(body.readAllBytes(), StandardCharsets.UTF_8);
         }
     }

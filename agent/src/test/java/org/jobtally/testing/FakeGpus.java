@@ -65,7 +65,7 @@ public final class FakeGpus {
                         .map(String::valueOf)
                         .toList());
         builder.environment().putAll(environment());
-        Shell.run(builder, Shell.PATIENCE).ok();
+        Shell.run(builder, Shell.TIMEOUT).ok();
     }
 
     private static synchronized Path build() {

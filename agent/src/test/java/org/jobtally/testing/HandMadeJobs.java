@@ -49,7 +49,7 @@ public final class HandMadeJobs implements AutoCloseable {
         /** As {@link #finish}, but the job's directories in these hierarchies stay. */
         public void finishLeaving(String... hierarchies) throws Exception {
             shell.getOutputStream().close();
-            assertThat(shell.waitFor(Shell.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+            assertThat(shell.waitFor(Shell.TIMEOUT.toSeconds(), TimeUnit.SECONDS))
                     .as("the job ended")
                     .isTrue();
             for (Map.Entry<String, Path> top : tops.entrySet()) {

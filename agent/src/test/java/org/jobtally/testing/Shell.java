@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 /** Runs programs to their end, and waits for conditions. */
 public final class Shell {
     /** Generous, since it only stops a test that hangs. */
-    public static final Duration PATIENCE = Duration.ofMinutes(3);
+    public static final Duration TIMEOUT = Duration.ofMinutes(3);
 
     public record Result(int status, String out, String err) {
         /** This result, if the program succeeded. */
@@ -29,7 +29,7 @@ public final class Shell {
     private Shell() {}
 
     public static Result run(Object... command) {
-        return run(new ProcessBuilder(Stream.of(command).map(String::valueOf).toList()), PATIENCE);
+        return run(new ProcessBuilder(Stream.of(command).map(String::valueOf).toList()), TIMEOUT);
     }
 
     public static Result run(ProcessBuilder builder, Duration limit) {
@@ -57,7 +57,7 @@ public final class Shell {
     }
 
     public static void await(String what, Callable<Boolean> condition) throws Exception {
-        long deadline = System.nanoTime() + PATIENCE.toNanos() / 2;
+        long deadline = System.nanoTime() + TIMEOUT.toNanos() / 2;
         while (!condition.call()) {
             assertThat(deadline - System.nanoTime())
                     .as("time left to wait for %s", what)

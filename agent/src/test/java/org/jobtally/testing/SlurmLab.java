@@ -183,6 +183,6 @@ public final class SlurmLab implements AutoCloseable {
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().put("LAB", directory.toString());
         builder.environment().put("LAB_GPUS", gpus == 0 ? "" : Integer.toString(gpus));
-        return Shell.run(builder, Shell.PATIENCE);
+        return Shell.run(builder, Shell.TIMEOUT);
     }
 }

@@ -24,7 +24,7 @@ public record KernelProbe(int recordVersion, boolean processEvents, boolean exac
     private static final int BUFFER_BYTES = 16 << 20;
     private static final int MAX_DATAGRAMS = 1 << 16;
     private static final int ATTEMPTS = 5;
-    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final long TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final long POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
 
     /** Blocks for a few milliseconds. */
@@ -88,7 +88,7 @@ public record KernelProbe(int recordVersion, boolean processEvents, boolean exac
         /** Joining is too early: the record is sent for certain only once the thread has left /proc. */
         private void endOneThread() {
             new Thread(this::runBriefly, "jt-proof").start();
-            long deadline = System.nanoTime() + PATIENCE_NANOS;
+            long deadline = System.nanoTime() + TIMEOUT_NANOS;
             while ((threadId == 0 || Files.exists(Path.of("/proc/self/task/" + threadId)))
                     && deadline - System.nanoTime() > 0) {
                 LockSupport.parkNanos(POLL_NANOS);

@@ -38,7 +38,7 @@ class RunIT {
     private Shell.Result bash(String script) {
         return Shell.run(
                 new ProcessBuilder("bash", "-c", script, Checkout.LAUNCHER.toString()).directory(temp.toFile()),
-                Shell.PATIENCE);
+                Shell.TIMEOUT);
     }
 
     @Test

@@ -219,8 +219,7 @@ class KernelListenerIT {
     }
 
     private static int finish(Process process) throws InterruptedException {
-        assertThat(process.waitFor(Shell.PATIENCE.toSeconds(), TimeUnit.SECONDS))
-                .isTrue();
+        assertThat(process.waitFor(Shell.TIMEOUT.toSeconds(), TimeUnit.SECONDS)).isTrue();
         return (int) process.pid();
     }
 

@@ -28,7 +28,7 @@ class MappedFilesTest {
             Files.writeString(
                     cgroup.resolve("cgroup.procs"), ProcessHandle.current().pid() + "\n");
             loop.runAndWait(() -> files.bytes(192 * MIB, GIB, GIB));
-            grew.get(Shell.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+            grew.get(Shell.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
             loop.runAndWait(() -> assertThat(files.bytes(192 * MIB, GIB, GIB)).isPositive());
         }
     }

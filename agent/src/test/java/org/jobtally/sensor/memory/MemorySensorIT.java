@@ -84,7 +84,7 @@ class MemorySensorIT {
             });
 
             int whileQuiet = readings.get();
-            Shell.run(job.shell(workload + " hold 64 0"), Shell.PATIENCE).ok();
+            Shell.run(job.shell(workload + " hold 64 0"), Shell.TIMEOUT).ok();
             Shell.await("a reading", () -> readings.get() > whileQuiet);
 
             sensors.read();
@@ -107,7 +107,7 @@ class MemorySensorIT {
                 assertThat(readings.get()).isGreaterThan(before);
             }
 
-            Shell.run(job.shell(workload + " burn 0.1"), Shell.PATIENCE).ok();
+            Shell.run(job.shell(workload + " burn 0.1"), Shell.TIMEOUT).ok();
             sensors.read(true);
             sensors.close();
             assertThat(sensors.read().get(Figure.CPU_SECONDS)).isGreaterThanOrEqualTo(0.1);
@@ -123,7 +123,7 @@ class MemorySensorIT {
             assertThat(sensors.read().get(Figure.OOM_KILLS)).isZero();
             for (String step : List.of("step_0", "step_1")) {
                 try (ScratchCgroup leaf = ScratchCgroup.make(job.cgroup().child(step))) {
-                    Shell.run(leaf.shell("exec " + workload + " hold 100 0"), Shell.PATIENCE);
+                    Shell.run(leaf.shell("exec " + workload + " hold 100 0"), Shell.TIMEOUT);
                     assertThat(new OomKills(job.cgroup()).count()).isEqualTo(1);
                     sensors.read();
                 }
@@ -139,12 +139,12 @@ class MemorySensorIT {
         FakeJob sensors;
         try (ScratchCgroup first = ScratchCgroup.make("requeued")) {
             sensors = new FakeJob(loop, first.cgroup(), true);
-            Shell.run(first.shell(workload + " hold 20 0"), Shell.PATIENCE).ok();
+            Shell.run(first.shell(workload + " hold 20 0"), Shell.TIMEOUT).ok();
             sensors.read();
         }
         Usage lastGood = sensors.read();
         try (ScratchCgroup second = ScratchCgroup.make("requeued")) {
-            Shell.run(second.shell(workload + " hold 100 0; " + workload + " burn 0.1"), Shell.PATIENCE)
+            Shell.run(second.shell(workload + " hold 100 0; " + workload + " burn 0.1"), Shell.TIMEOUT)
                     .ok();
             sensors.read();
         }
@@ -156,11 +156,11 @@ class MemorySensorIT {
     @Test
     void aJobFoundRunningCountsCpuFromThenAndKeepsItsEarlierPeak() throws Exception {
         try (ScratchCgroup job = ScratchCgroup.make("running")) {
-            Shell.run(job.shell(workload + " hold 100 0"), Shell.PATIENCE).ok();
+            Shell.run(job.shell(workload + " hold 100 0"), Shell.TIMEOUT).ok();
             long earlierNanos = job.cgroup().cpuNanos();
             FakeJob sensors = new FakeJob(loop, job.cgroup(), false);
             sensors.read();
-            Shell.run(job.shell(workload + " burn 0.1"), Shell.PATIENCE).ok();
+            Shell.run(job.shell(workload + " burn 0.1"), Shell.TIMEOUT).ok();
             sensors.read();
 
             assertThat(sensors.read().get(Figure.CPU_SECONDS))
@@ -182,7 +182,7 @@ class MemorySensorIT {
             try {
                 Shell.await("the memory to be held", () -> holder.cgroup().peakBytes() >= 400L << 20);
                 String script = "dd if=/dev/zero of=f bs=1M count=400 status=none; sleep 1; " + workload + " exec 100";
-                Shell.run(writer.shell(script).directory(files.toFile()), Shell.PATIENCE)
+                Shell.run(writer.shell(script).directory(files.toFile()), Shell.TIMEOUT)
                         .ok();
             } finally {
                 held.destroyForcibly().waitFor();

@@ -60,7 +60,7 @@ enum PeakCase {
             }
             ProcessBuilder shell = job.shell(FUNCTIONS + script).directory(files.toFile());
             shell.environment().putAll(Map.of("W", "" + workload, "U", "" + unitMebibytes, "SHM", "" + shared));
-            Runnable work = () -> Shell.run(shell, Shell.PATIENCE).ok();
+            Runnable work = () -> Shell.run(shell, Shell.TIMEOUT).ok();
             try (FakeJob sensors = new FakeJob(loop, job.cgroup(), true)) {
                 if (stalled) {
                     loop.runAndWait(work);

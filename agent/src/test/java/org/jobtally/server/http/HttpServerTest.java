@@ -36,7 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class HttpServerTest {
     private static final int LARGE_BYTES = 5_000_000;
-    private static final Duration LONG = Shell.PATIENCE;
+    private static final Duration LONG = Shell.TIMEOUT;
 
     private final CompletableFuture<IOException> stalled = new CompletableFuture<>();
     private final List<Route> routes = List.of(

@@ -180,7 +180,7 @@ class PrometheusIT {
     private void assertClean(String metrics) throws IOException {
         Path file = Files.writeString(directory.resolve("metrics"), metrics);
         Shell.Result check = Shell.run(
-                new ProcessBuilder("promtool", "check", "metrics").redirectInput(file.toFile()), Shell.PATIENCE);
+                new ProcessBuilder("promtool", "check", "metrics").redirectInput(file.toFile()), Shell.TIMEOUT);
         assertThat(check.ok().out() + check.err()).isEmpty();
     }
 

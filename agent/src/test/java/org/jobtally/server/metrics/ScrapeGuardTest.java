@@ -165,7 +165,7 @@ class ScrapeGuardTest {
                 "curl", "-qs", "--noproxy", "*", "--cacert", "server.pem", "-o", "/dev/null", "-w", "%{http_code}"));
         curl.addAll(List.of(options));
         curl.add("https://127.0.0.1:" + port + "/metrics");
-        return Shell.run(new ProcessBuilder(curl).directory(directory.toFile()), Shell.PATIENCE)
+        return Shell.run(new ProcessBuilder(curl).directory(directory.toFile()), Shell.TIMEOUT)
                 .out();
     }
 

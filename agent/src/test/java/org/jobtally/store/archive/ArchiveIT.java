@@ -184,7 +184,7 @@ class ArchiveIT {
             }
         });
 
-        long end = System.nanoTime() + Shell.PATIENCE.toNanos();
+        long end = System.nanoTime() + Shell.TIMEOUT.toNanos();
         for (int swap = 0; !reads.isDone() && System.nanoTime() < end; swap++) {
             Path link = Files.createLink(directory.resolve("link"), swap % 2 == 0 ? pipe : sound);
             Files.move(link, file, StandardCopyOption.ATOMIC_MOVE);

@@ -190,7 +190,7 @@ class WholePathIT {
         };
         try {
             runWave(wave, jobs, agent);
-            assertThat(stored.await(Shell.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+            assertThat(stored.await(Shell.TIMEOUT.toSeconds(), TimeUnit.SECONDS))
                     .isTrue();
             fault.strike();
         } finally {

@@ -75,6 +75,6 @@ class MailWasteTest {
                                 .toString(),
                         "JOBTALLY_WASTED_BYTE_SECONDS",
                         wastedByteSeconds));
-        Shell.run(hook, Shell.PATIENCE).ok();
+        Shell.run(hook, Shell.TIMEOUT).ok();
     }
 }
