@@ -22,8 +22,24 @@ final class Exits {
 
     /** Their exit code 1 is an answer. {@code yes} gives it at a closed pipe, where SIGPIPE is ignored. */
     private static final Set<String> ANSWERING = Set.of(
-            "grep", "egrep", "fgrep", "zgrep", "rg", "test", "[", "diff", "cmp", "expr", "which", "pgrep", "pkill",
-            "pidof", "kill", "tty", "yes");
+            "grep",
+            "egrep",
+            "fgrep",
+            "zgrep",
+            "rg",
+            "test",
+            "[",
+            "diff",
+            "cmp",
+            "expr",
+            "which",
+            "pgrep",
+            "pkill",
+            "pidof",
+            "kill",
+            "tty",
+            "readlink",
+            "yes");
 
     private static final Set<String> SHELLS = Set.of("sh", "bash", "zsh", "ksh", "csh", "tcsh", "fish");
 

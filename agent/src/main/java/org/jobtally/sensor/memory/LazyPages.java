@@ -17,6 +17,8 @@ final class LazyPages {
     private static final int MATTERS_PART = 8;
     /** Asking locks a process's mappings, so it may take one part in so many of the time. */
     private static final int PARTS_OF_TIME = 50;
+    /** Of a walk of the page tables. */
+    private static final int SLOWEST_BYTES_PER_NANO = 50;
     /** What later processes gave back counts as need. */
     private static final int MAX_PROCESSES = 64;
 
@@ -43,7 +45,7 @@ final class LazyPages {
             asking = true;
             Log.ifFails(
                     "noting freed pages",
-                    reader.read(this::ask)
+                    reader.read(() -> ask(anonymousBytes))
                             .exceptionally(failure -> new Answer(0, JobReader.DEADLINE.toNanos()))
                             .thenAccept(answer -> answered(Math.max(0, countedBytes - answer.freeBytes()), answer)));
         }
@@ -52,13 +54,14 @@ final class LazyPages {
 
     private record Answer(long freeBytes, long tookNanos) {}
 
-    private Answer ask() {
+    private Answer ask(long anonymousBytes) {
         long startNanos = System.nanoTime();
         long bytes = IntStream.of(cgroup.pids())
                 .limit(MAX_PROCESSES)
                 .mapToLong(ProcFiles.SYSTEM::lazyFreeBytes)
                 .sum();
-        return new Answer(bytes, System.nanoTime() - startNanos);
+        // Any time beyond that was spent waiting for a CPU, which must not put the next look off.
+        return new Answer(bytes, Math.min(System.nanoTime() - startNanos, anonymousBytes / SLOWEST_BYTES_PER_NANO));
     }
 
     private void answered(long usedBytes, Answer answer) {

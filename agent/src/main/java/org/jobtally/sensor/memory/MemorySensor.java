@@ -185,7 +185,9 @@ final class MemorySensor implements Sensor {
     private void readAndPlan() {
         MemoryReading before = last;
         MemoryReading now = take();
-        if (trigger != null && (now == null || !trigger.covers(now))) {
+        // No trigger fires when pages that were given back are used again.
+        boolean watchable = now != null && now.lazyBytes() == 0;
+        if (trigger != null && (now == null || !watchable || !trigger.covers(now))) {
             dropTrigger();
         }
         if (trigger != null || failedReadings >= MAX_FAILED_READINGS) {
@@ -193,7 +195,11 @@ final class MemorySensor implements Sensor {
             return;
         }
         startTimer();
-        if (before != null && now != null && !settingTrigger && setter.isQuiet(before, now, bound.roomBytes())) {
+        if (before != null
+                && now != null
+                && watchable
+                && !settingTrigger
+                && setter.isQuiet(before, now, bound.roomBytes())) {
             settingTrigger = true;
             CompletableFuture<Trigger> setting = setter.set(now, bound.roomBytes(), guarded(this::fired));
             boolean atOnce = setting.isDone();
