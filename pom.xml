@@ -5,7 +5,7 @@
 
   <groupId>org.jobtally</groupId>
   <artifactId>jobtally-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>jobtally</name>
   <description>Exact memory and CPU accounting per job and command, from Linux taskstats.</description>
