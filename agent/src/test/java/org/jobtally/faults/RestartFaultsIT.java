@@ -78,6 +78,7 @@ class RestartFaultsIT extends FaultCase {
         Needs.programs("curl");
         Path workload = Files.copy(Checkout.program("workload"), directory.resolve("workload"));
         Path hook = Files.copy(Checkout.ROOT.resolve("deploy/slurm/task-epilog"), directory.resolve("task-epilog"));
+        Files.copy(Checkout.ROOT.resolve("deploy/slurm/call-agent"), directory.resolve("call-agent"));
         Path output = Files.createFile(directory.resolve("output"));
         Files.setAttribute(output, "unix:uid", USER);
         try (HandMadeJobs jobs = new HandMadeJobs();
