@@ -29,7 +29,7 @@ public record Evidence(
                 && MemoryKills.advice(List.of(this), nodes).reason().kind() != Kind.STEP_OUT_OF_MEMORY) {
             return Math.max(requestBytes, MemoryAdvice.peakBytes(on));
         }
-        if (!ranOutOfMemory() && doubt() != null) {
+        if (!ranOutOfMemory() && (doubt() != null || nodes.stream().anyMatch(ReusedFiles::isUnknown))) {
             return null;
         }
         double most = 0;

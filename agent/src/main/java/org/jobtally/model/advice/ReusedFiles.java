@@ -19,6 +19,9 @@ public final class ReusedFiles {
     /** A need of more than twice the request and this much is the owner's to choose. */
     private static final long FAR_BYTES = 2 * Sizes.GIB;
 
+    /** Advice from history adds this much to every need. */
+    private static final long UNKNOWN_NOTABLE_BYTES = 100 * Sizes.MIB;
+
     private ReusedFiles() {}
 
     /** 0 where it is unknown or too little to mention. */
@@ -29,6 +32,14 @@ public final class ReusedFiles {
 
     public static long bytes(NodeRecord node) {
         return bytes(node.memory());
+    }
+
+    /** Whether its record, as those of 0.1.0, has more cache than a margin holds and does not say if that was reused. */
+    static boolean isUnknown(NodeRecord node) {
+        double marginBytes = (MemoryAdvice.MARGIN - 1) * MemoryAdvice.peakBytes(node);
+        return node.memory().reusedFileBytes() == null
+                && Objects.requireNonNullElse(node.memory().cacheBytes(), 0L)
+                        > Math.max((double) UNKNOWN_NOTABLE_BYTES, marginBytes);
     }
 
     static boolean isFarAboveRequest(NodeRecord node) {

@@ -40,6 +40,19 @@ class HistoryTest {
     }
 
     @Test
+    void runsThatDoNotSayWhetherTheyReadTheirCacheAgainLowerNothing() {
+        for (int run = 0; run < 3; run++) {
+            add(job(100).with(Figure.CACHE_BYTES, 6 * GIB).with(Figure.REUSED_FILE_BYTES, null));
+        }
+        assertThat(after().next()).isEqualTo(after().asked());
+
+        for (int run = 0; run < 3; run++) {
+            add(job(100).with(Figure.CACHE_BYTES, 6 * GIB).with(Figure.REUSED_FILE_BYTES, 0L));
+        }
+        assertThat(after().next().bytes()).isEqualTo(256 * MIB);
+    }
+
+    @Test
     void followsTheRuleOfTheManual() {
         GroupAdvice advice = after(2000, 1500, 1800);
         assertThat(advice.next().bytes()).isEqualTo((2000 + 100 + 6 * 500 / 3) * MIB);
