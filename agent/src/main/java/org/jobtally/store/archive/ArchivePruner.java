@@ -78,7 +78,8 @@ final class ArchivePruner {
                 if (uid != null) {
                     pruneUser(new UserDirectory(root.resolve(name), uid, OwnerAccess.of(uid)), cutoff);
                 }
-            } catch (IOException e) {
+            } catch (IOException | RuntimeException e) {
+                // Whatever one user puts in their directory, the others' are still pruned.
                 Log.warn("cannot prune and index " + root.resolve(name) + ": " + DiskFiles.cause(e));
             }
         });
