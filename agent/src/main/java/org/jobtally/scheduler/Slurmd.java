@@ -57,7 +57,7 @@ record Slurmd(
     }
 
     boolean isRunning() {
-        return ProcFiles.SYSTEM.name(pid).startsWith(NAME);
+        return ProcFiles.SYSTEM.name(pid).startsWith(NAME) && isRoots(pid);
     }
 
     GpuNumbering gpuNumbering(String host) {
@@ -102,13 +102,13 @@ record Slurmd(
 
     /** Anyone can give a process that name, and through sudo root's uid too, but not the program as well. */
     private static Optional<Slurmd> read(int pid) {
-        ProcessStatus status = ProcFiles.SYSTEM.status(pid);
-        if (status == null || status.uid() != 0) {
+        if (!isRoots(pid)) {
             return Optional.empty();
         }
         try {
             Path program = Files.readSymbolicLink(Path.of("/proc/" + pid + "/exe"));
-            if (!String.valueOf(program.getFileName()).startsWith(NAME)) {
+            // Asked again, since it may have dropped root and started a user's program in between.
+            if (!String.valueOf(program.getFileName()).startsWith(NAME) || !isRoots(pid)) {
                 return Optional.empty();
             }
             List<String> arguments = ProcFiles.SYSTEM.arguments(pid);
@@ -122,6 +122,11 @@ record Slurmd(
         } catch (IOException gone) {
             return Optional.empty();
         }
+    }
+
+    private static boolean isRoots(int pid) {
+        ProcessStatus status = ProcFiles.SYSTEM.status(pid);
+        return status != null && status.uid() == 0;
     }
 
     private static Optional<String> option(List<String> arguments, String flag) {
