@@ -27,7 +27,6 @@
     <netty.version>4.2.21.Final</netty.version>
     <jackson.version>2.23.0</jackson.version>
     <jnr-ffi.version>2.3.7</jnr-ffi.version>
-    <micrometer.version>1.18.0</micrometer.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.flags>
     <!-- JUnit tags of the *IT classes to run and to leave out; the profile "servers" swaps them. -->

@@ -9,8 +9,12 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The owners of this node's TCP sockets. Unlike sock_diag, the tables in {@code /proc/net} need no kernel module. */
+/**
+ * The owners of this node's TCP sockets. The tables in {@code /proc/net} need no kernel module, but to read one walks
+ * the kernel's whole hash table, so sock_diag is asked first.
+ */
 public final class TcpSockets {
     private static final Path IPV4 = Path.of("/proc/net/tcp");
     private static final Path IPV6 = Path.of("/proc/net/tcp6");
@@ -18,10 +22,26 @@ public final class TcpSockets {
     private static final int UID_FIELD = 7;
     private static final int INODE_FIELD = 9;
 
+    /** Null once it has missed a socket: for a module that it lacks, the kernel starts modprobe at each question. */
+    private static @Nullable SocketDiagnostics diagnostics = new SocketDiagnostics();
+
     private TcpSockets() {}
 
     /** The uid that opened the socket from {@code local} to {@code remote}, if a process still holds it. */
-    public static Optional<Long> owner(InetSocketAddress local, InetSocketAddress remote) throws IOException {
+    public static synchronized Optional<Long> owner(InetSocketAddress local, InetSocketAddress remote)
+            throws IOException {
+        if (diagnostics == null || !local.getAddress().isLoopbackAddress()) {
+            return fromTables(local, remote);
+        }
+        Optional<Long> uid = diagnostics.owner(local, remote);
+        if (uid.isEmpty()) {
+            uid = fromTables(local, remote);
+            diagnostics = uid.isPresent() ? null : diagnostics;
+        }
+        return uid;
+    }
+
+    static Optional<Long> fromTables(InetSocketAddress local, InetSocketAddress remote) throws IOException {
         String from = text(local);
         String to = text(remote);
         if (local.getAddress().getAddress().length > Integer.BYTES) {

@@ -40,6 +40,11 @@ final class JobSeries {
     @Nullable
     Long vmBytes;
 
+    /** Its series as last written, and whether it was updated since. */
+    List<Lines.Line> lines = List.of();
+
+    boolean changed;
+
     JobSeries(NodeRecord record, boolean shown, int commandPlaces, NodeTotals.Account account) {
         this.jobId = LabelText.of(record.jobId());
         this.start = record.start();
@@ -59,13 +64,14 @@ final class JobSeries {
         cpuset = Objects.requireNonNullElse(record.cpuset(), "");
         ended = record.state() == State.ENDED;
         seenNanos = nowNanos;
+        changed = true;
         rssBytes = sample.rssBytes();
         vmBytes = sample.vmBytes();
         gpus = record.gpus();
         Usage before = usage;
         usage = record.details().wholeNode() ? record.usage().with(Figure.WASTED_BYTE_SECONDS, null) : record.usage();
-        for (Figure<?> figure : JobFamilies.FIGURES) {
-            if (JobFamilies.isCounter(figure.metricName())) {
+        for (Figure<?> figure : JobFamilies.FIGURES.keySet()) {
+            if (Family.isCounter(figure.metricName())) {
                 keepFromFalling(figure, before);
             }
         }

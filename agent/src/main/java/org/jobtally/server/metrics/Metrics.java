@@ -88,7 +88,7 @@ public final class Metrics {
     }
 
     /** Whoever runs jobs is a user, also at a site that gives people the uids of system accounts. */
-    private Response render(Exposition from, Viewer viewer) throws IOException {
+    private Response render(Exposition from, Viewer viewer) {
         boolean user = viewer.uid() != 0 && table.hasJobOf(viewer.uid());
         return new Response.Whole(
                 200, Exposition.CONTENT_TYPE, from.render(user ? new Viewer(viewer.uid(), false) : viewer));

@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
@@ -89,7 +90,7 @@ final class SeriesTable {
 
     /** The jobs with series. Of two attempts with one id, the newer has them. */
     Collection<JobSeries> shown(Viewer viewer) {
-        Map<String, JobSeries> byId = new HashMap<>();
+        Map<String, JobSeries> byId = new TreeMap<>();
         for (Map<Attempt, JobSeries> jobs : List.of(ended, running)) {
             for (JobSeries job : jobs.values()) {
                 if (job.shown && viewer.sees(job.uid)) {
@@ -108,7 +109,9 @@ final class SeriesTable {
 
     /** The running jobs past the cap. */
     List<JobSeries> overflow() {
-        return running.values().stream().filter(job -> !job.shown).toList();
+        return heldJobs() == shownJobs
+                ? List.of()
+                : running.values().stream().filter(job -> !job.shown).toList();
     }
 
     double overflowCpuSeconds() {
