@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jobtally.kernel.cgroup.NodeMemory;
+import org.jobtally.kernel.proc.ProcessSample;
 import org.jobtally.model.Figure;
 import org.jobtally.model.Gaps;
 import org.jobtally.model.JobDetails;
@@ -43,6 +44,9 @@ final class Draft {
     final Ledger ledger;
     /** The processes that the ledger lacks yet. A job can have too many to add them on the loop. */
     List<ProcessFigures> uncounted = List.of();
+
+    /** Of those that are alive. */
+    List<ProcessSample> samples = List.of();
 
     long helperCpuNanos;
     long elapsedNanos;

@@ -29,6 +29,7 @@ final class Sampler implements JobSensors.Job {
     private @Nullable Double cpuSeconds;
     private long sampledNanos;
     private long changes;
+    private long changesSampled;
     private long changesListed = -1;
     private boolean closed;
 
@@ -84,8 +85,24 @@ final class Sampler implements JobSensors.Job {
         }
         sampledNanos = collector.context.nowNanos();
         if (sensors != null) {
-            sensors.read(routine);
+            // To the sensors, a job that last ran before a glance would seem idle.
+            sensors.read(routine && changes == changesSampled);
         }
+        note();
+        changesSampled = changes;
+    }
+
+    /** For a scrape, which need not pay for a whole sample. */
+    void glance() {
+        if (!closed && collector.context.nowNanos() - sampledNanos >= FRESH_NANOS) {
+            if (sensors != null) {
+                sensors.glance();
+            }
+            note();
+        }
+    }
+
+    private void note() {
         Usage usage = usage();
         Double before = cpuSeconds;
         cpuSeconds = usage.get(Figure.CPU_SECONDS);

@@ -240,6 +240,13 @@ public final class TrackedJob {
                 .thenApplyAsync(draft -> withoutCpuEnergy(draft.toRecord(timeline)), context.views());
     }
 
+    /** A {@link #snapshot} and the memory of the live processes, from one reading. On the loop only. */
+    public CompletableFuture<LiveSnapshot> liveSnapshot() {
+        sampler.glance();
+        collector.attributor.settle();
+        return live.refresh(sampler.changes()).thenApply(fresh -> new LiveSnapshot(runningDraft(fresh)));
+    }
+
     public CompletableFuture<Checkpoint> checkpoint() {
         return checkpoint(() -> {});
     }
@@ -327,7 +334,7 @@ public final class TrackedJob {
     }
 
     /** An owner who could watch it grow would have a power meter on everyone's work. */
-    private static NodeRecord withoutCpuEnergy(NodeRecord record) {
+    static NodeRecord withoutCpuEnergy(NodeRecord record) {
         return record.withUsage(record.usage().with(Figure.CPU_ENERGY_JOULES, null));
     }
 
@@ -412,6 +419,7 @@ public final class TrackedJob {
         account.foldSteps(steps);
         List<ProcessFigures> uncounted = new ArrayList<>();
         List<ProcessFigures> helpers = new ArrayList<>();
+        List<ProcessSample> samples = new ArrayList<>();
         describeUncounted((process, figures) -> {
             if (!account.admit(process, figures)) {
                 helpers.add(figures);
@@ -419,6 +427,10 @@ public final class TrackedJob {
             }
             figures.elapsedNanos = Math.max(0, Math.min(figures.elapsedNanos, elapsedNanos - figures.startOffsetNanos));
             uncounted.add(figures);
+            ProcessSample sample = process.sample();
+            if (sample != null && figures.alive) {
+                samples.add(sample);
+            }
             if (last) {
                 account.emit(figures);
             }
@@ -426,6 +438,7 @@ public final class TrackedJob {
         boolean anyAlive = uncounted.stream().anyMatch(figures -> figures.alive);
         Draft draft = new Draft(account, account.ledger.copy());
         draft.uncounted = uncounted;
+        draft.samples = samples;
         draft.helperCpuNanos = account.helperCpuNanos
                 + helpers.stream().mapToLong(ProcessFigures::cpuNanos).sum();
         draft.elapsedNanos = elapsedNanos;

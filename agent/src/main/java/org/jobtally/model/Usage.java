@@ -51,11 +51,17 @@ public final class Usage implements Json.Inline, Json.Keyed {
 
     /** With each figure that the other knows in place of this one's. */
     public Usage with(Usage other) {
-        Usage both = this;
-        for (Figure<?> figure : Figure.ALL) {
-            both = other.has(figure) ? both.withThatOf(other, figure) : both;
+        long both = known | other.known;
+        long[] joined = new long[Long.bitCount(both)];
+        int mine = 0;
+        int theirs = 0;
+        int place = 0;
+        for (long rest = both; rest != 0; rest &= rest - 1) {
+            long bit = rest & -rest;
+            joined[place++] = (other.known & bit) != 0 ? other.values[theirs++] : values[mine];
+            mine += (known & bit) != 0 ? 1 : 0;
         }
-        return both;
+        return new Usage(level, both, joined);
     }
 
     /** With the larger of this figure and a value, or whichever of them is known. */
@@ -146,11 +152,10 @@ public final class Usage implements Json.Inline, Json.Keyed {
                 && Figure.ALL.stream().noneMatch(other -> has(other) && other.group.equals(figure.group));
     }
 
-    private <T> Usage withThatOf(Usage other, Figure<T> figure) {
-        return with(figure, other.get(figure));
-    }
-
     private Usage combined(Usage other, Function<MergeRule, Operator> operator) {
+        if ((known & other.known) == 0) {
+            return with(other);
+        }
         Usage both = this;
         for (Figure<?> figure : Figure.ALL) {
             both = both.combinedWithThatOf(other, figure, operator.apply(figure.rule()));

@@ -66,6 +66,11 @@ public final class JobSensors {
         current.read(routine);
     }
 
+    /** Brings the figures that have a metric up to date. */
+    public void glance() {
+        current.glance();
+    }
+
     /** Also after the cgroup has gone, since a record can come later. */
     public void exited(ProcessFigures process) {
         current.exited(process);

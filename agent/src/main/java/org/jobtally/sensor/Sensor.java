@@ -30,6 +30,11 @@ public interface Sensor {
      */
     boolean read(boolean idle) throws IOException;
 
+    /** A read for a scrape, which may leave what has no metric to the next {@link #read}. On the loop. */
+    default void glance(boolean idle) throws IOException {
+        read(idle);
+    }
+
     /** The figures so far, with no I/O. On the loop, also during a read and after {@link #close}. */
     Usage usage();
 

@@ -63,6 +63,15 @@ public final class SensorSet {
         return any && !lost;
     }
 
+    void glance() {
+        boolean idle = false;
+        for (Slot slot : slots) {
+            Double cpuBefore = slot.usage().get(Figure.CPU_SECONDS);
+            slot.glance(idle);
+            idle |= cpuBefore != null && cpuBefore.equals(slot.usage().get(Figure.CPU_SECONDS));
+        }
+    }
+
     void exited(ProcessFigures process) {
         for (int i = 0; i < slots.size(); i++) {
             Slot slot = slots.get(i);
@@ -142,6 +151,18 @@ public final class SensorSet {
                 });
             }
             return false;
+        }
+
+        void glance(boolean idle) {
+            if (closed || sensor == null || !type.onLoop()) {
+                read(idle);
+                return;
+            }
+            try {
+                sensor.glance(idle);
+            } catch (IOException | RuntimeException | LinkageError e) {
+                fail(e);
+            }
         }
 
         Usage usage() {

@@ -12,7 +12,6 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jobtally.collect.Collector;
-import org.jobtally.collect.LiveProcess;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -93,21 +92,20 @@ final class RunningJobs implements JobSource {
 
     /** Gives those whose figures may have moved since the last call. */
     void samples(Consumer<JobSample> samples) throws IOException {
-        List<TrackedJob> jobs = select(null, Viewer.ALL);
-        read(jobs, schedule::isDue, RunningJobs::sample, samples);
-        loop.execute(() -> schedule.forgetAllBut(jobs));
+        read(
+                await(CompletableFuture.supplyAsync(this::dueForScrape, loop)),
+                job -> {
+                    schedule.read(job);
+                    return job.liveSnapshot();
+                },
+                job -> samples.accept(new JobSample(job.toRecord(), job.rssBytes(), job.vmBytes())));
     }
 
-    private static CompletableFuture<JobSample> sample(TrackedJob job) {
-        return job.snapshot(false).thenCombine(job.liveProcesses(), (record, processes) -> {
-            long rssBytes = 0;
-            long vmBytes = 0;
-            for (LiveProcess process : processes) {
-                rssBytes += process.rssBytes();
-                vmBytes += process.vmBytes();
-            }
-            return new JobSample(record, rssBytes, vmBytes);
-        });
+    private List<TrackedJob> dueForScrape() {
+        List<TrackedJob> jobs = scheduled(job -> true);
+        schedule.forgetAllBut(jobs);
+        jobs.removeIf(job -> !schedule.isDue(job));
+        return jobs;
     }
 
     private List<TrackedJob> select(@Nullable JobId id, Viewer viewer) throws IOException {
@@ -119,33 +117,23 @@ final class RunningJobs implements JobSource {
                                 job.facts().details())));
     }
 
-    /** A job of {@code run} is its caller's alone, and its processes count in the job around it. */
     private List<TrackedJob> select(Predicate<TrackedJob> wanted) throws IOException {
-        return await(CompletableFuture.supplyAsync(
-                () -> collector.jobs().stream()
-                        .filter(job -> job.facts().isScheduled())
-                        .filter(wanted)
-                        .toList(),
-                loop));
+        return await(CompletableFuture.supplyAsync(() -> scheduled(wanted), loop));
+    }
+
+    /** A job of {@code run} is its caller's alone, and its processes count in the job around it. */
+    private List<TrackedJob> scheduled(Predicate<TrackedJob> wanted) {
+        List<TrackedJob> jobs = new ArrayList<>(collector.jobs());
+        jobs.removeIf(job -> !job.facts().isScheduled() || !wanted.test(job));
+        return jobs;
     }
 
     private <T> void read(List<TrackedJob> jobs, Function<TrackedJob, CompletableFuture<T>> view, Consumer<T> results)
             throws IOException {
-        read(jobs, job -> true, view, results);
-    }
-
-    private <T> void read(
-            List<TrackedJob> jobs,
-            Predicate<TrackedJob> due,
-            Function<TrackedJob, CompletableFuture<T>> view,
-            Consumer<T> results)
-            throws IOException {
         for (int from = 0; from < jobs.size(); from += BATCH_JOBS) {
             List<TrackedJob> batch = jobs.subList(from, Math.min(jobs.size(), from + BATCH_JOBS));
             // Asking from the loop, and waiting once for all, costs two wake-ups a batch.
-            await(CompletableFuture.completedFuture(batch)
-                            .thenComposeAsync(
-                                    some -> viewAll(some.stream().filter(due).toList(), view), loop))
+            await(CompletableFuture.completedFuture(batch).thenComposeAsync(some -> viewAll(some, view), loop))
                     .forEach(results);
         }
     }

@@ -31,16 +31,17 @@ final class ScrapeSchedule<J> {
         this.nanoClock = nanoClock;
     }
 
-    /** If so, the job counts as read from now on. */
     boolean isDue(J job) {
-        long revision = revisionOf.applyAsLong(job);
+        Reading last = readings.get(job);
+        return last == null || !last.serves(revisionOf.applyAsLong(job), nanoClock.getAsLong());
+    }
+
+    /** Call it just before the reading. */
+    void read(J job) {
         long nowNanos = nanoClock.getAsLong();
         Reading last = readings.get(job);
-        if (last != null && last.serves(revision, nowNanos)) {
-            return false;
-        }
-        readings.put(job, new Reading(revision, last == null ? nowNanos : last.firstNanos(), nowNanos));
-        return true;
+        readings.put(
+                job, new Reading(revisionOf.applyAsLong(job), last == null ? nowNanos : last.firstNanos(), nowNanos));
     }
 
     void forgetAllBut(List<J> running) {

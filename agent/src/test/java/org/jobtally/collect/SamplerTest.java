@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
@@ -47,6 +49,55 @@ class SamplerTest {
     }
 
     @Test
+    void aScrapeDoesNotMakeABusyJobSeemIdleToTheNextSample(@TempDir Path proc) throws IOException {
+        FakeNode node = new FakeNode(proc, 17, true);
+        TrackedJob job = node.job("1");
+        AtomicLong cpuSeconds = new AtomicLong();
+        List<Boolean> idleInSamples = new ArrayList<>();
+        Sensor cpu = new Sensor() {
+            private double seconds;
+
+            @Override
+            public boolean read(boolean idle) {
+                seconds = cpuSeconds.doubleValue();
+                return true;
+            }
+
+            @Override
+            public Usage usage() {
+                return Usage.UNKNOWN.with(Figure.CPU_SECONDS, seconds);
+            }
+        };
+        Sensor costly = new Sensor() {
+            @Override
+            public boolean read(boolean idle) {
+                return idleInSamples.add(idle);
+            }
+
+            @Override
+            public void glance(boolean idle) {}
+
+            @Override
+            public Usage usage() {
+                return Usage.UNKNOWN;
+            }
+        };
+        job.openSensors(new Sensors(List.of(
+                        new Sensor.Type("cpu", true, target -> cpu),
+                        new Sensor.Type("costly", true, target -> costly))))
+                .attach(Cgroup.v2(proc), true);
+        idleInSamples.clear();
+
+        cpuSeconds.set(5);
+        assertThat(node.await(job.liveSnapshot()).toRecord().usage().get(Figure.UNATTRIBUTED_SECONDS))
+                .isEqualTo(5);
+        assertThat(idleInSamples).isEmpty();
+
+        node.await(job.snapshot(false));
+        assertThat(idleInSamples).containsExactly(false);
+    }
+
+    @Test
     void cpuEnergyShowsOnlyOnceTheJobHasEnded(@TempDir Path proc) throws IOException {
         FakeNode node = new FakeNode(proc, 17, true);
         TrackedJob job = node.job("1");
@@ -55,6 +106,8 @@ class SamplerTest {
                 .attach(Cgroup.v2(proc), true);
 
         assertThat(node.await(job.snapshot(true)).usage().get(Figure.CPU_ENERGY_JOULES))
+                .isNull();
+        assertThat(node.await(job.liveSnapshot()).toRecord().usage().get(Figure.CPU_ENERGY_JOULES))
                 .isNull();
         assertThat(node.await(job.preview(null)).usage().get(Figure.CPU_ENERGY_JOULES))
                 .isNull();

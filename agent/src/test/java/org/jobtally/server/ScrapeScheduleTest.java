@@ -30,6 +30,10 @@ class ScrapeScheduleTest {
 
     private boolean isDueAt(int seconds) {
         nanos.set(TimeUnit.SECONDS.toNanos(seconds));
-        return schedule.isDue(job);
+        boolean due = schedule.isDue(job);
+        if (due) {
+            schedule.read(job);
+        }
+        return due;
     }
 }

@@ -104,6 +104,15 @@ final class MemorySensor implements Sensor {
         return found;
     }
 
+    @Override
+    public void glance(boolean idle) {
+        if (!idle && trigger != null) {
+            guarded(this::readAndPlan).run();
+        } else {
+            read(true);
+        }
+    }
+
     /** What changes too slowly, or costs too much, to be part of every reading. */
     private void sample() {
         starvation.sample();

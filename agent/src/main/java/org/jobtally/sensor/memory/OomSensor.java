@@ -39,6 +39,9 @@ public final class OomSensor implements Sensor {
     }
 
     @Override
+    public void glance(boolean idle) {}
+
+    @Override
     public Usage usage() {
         return Usage.UNKNOWN.with(Figure.OOM_KILLS, counter.total());
     }
