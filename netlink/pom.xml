@@ -15,8 +15,15 @@
   <dependencies>
     <dependency>
       <groupId>com.github.jnr</groupId>
-      <artifactId>jnr-ffi</artifactId>
-      <version>${jnr-ffi.version}</version>
+      <artifactId>jffi</artifactId>
+      <version>${jffi.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.jnr</groupId>
+      <artifactId>jffi</artifactId>
+      <version>${jffi.version}</version>
+      <classifier>native</classifier>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>com.code-intelligence</groupId>

@@ -77,7 +77,7 @@ public final class AdviseCommand implements Callable<Integer> {
             paramLabel = "FILE",
             order = 2,
             description = "Read a CSV of 'jobtally jobs', or - for stdin, in place of the site's records.")
-    private @Nullable Path csv;
+    private @Nullable Path from;
 
     @Option(
             names = "--script",
@@ -146,16 +146,16 @@ public final class AdviseCommand implements Callable<Integer> {
     }
 
     private void read(Grouping grouping, Consumer<JobRow> rows) {
-        Instant from;
+        Instant earliest;
         try {
-            from = since == null ? null : Since.parse(since, Instant.now());
+            earliest = since == null ? null : Since.parse(since, Instant.now());
         } catch (IllegalArgumentException e) {
             throw CommandFailure.usage(String.valueOf(e.getMessage()));
         }
-        Path file = csv;
+        Path file = from;
         if (file == null) {
             try {
-                JobFilter filter = new JobFilter(SourceOptions.uidOf(user), null, from);
+                JobFilter filter = new JobFilter(SourceOptions.uidOf(user), null, earliest);
                 sources.open().rows(filter, sources.viewer(), grouping, rows, Log::warn);
             } catch (IOException e) {
                 throw CommandFailure.failed(String.valueOf(e.getMessage()));
@@ -166,7 +166,7 @@ public final class AdviseCommand implements Callable<Integer> {
             Consumer<JobRow> wanted = row -> {
                 Instant end =
                         row.lifetime().start().plusMillis((long) (row.lifetime().elapsedSeconds() * 1000));
-                if ((from == null || !end.isBefore(from)) && (user == null || user.equals(row.user()))) {
+                if ((earliest == null || !end.isBefore(earliest)) && (user == null || user.equals(row.user()))) {
                     rows.accept(row);
                 }
             };

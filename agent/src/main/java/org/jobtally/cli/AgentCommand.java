@@ -30,7 +30,7 @@ public final class AgentCommand implements Callable<Integer> {
             names = "--config",
             paramLabel = "FILE",
             description = "The TOML config. Default: $JOBTALLY_CONFIG, or /etc/jobtally/jobtally.toml.")
-    private @Nullable Path file;
+    private @Nullable Path config;
 
     @Option(
             names = "--state-dir",
@@ -78,7 +78,7 @@ public final class AgentCommand implements Callable<Integer> {
     private boolean noCollect;
 
     @Option(names = "--check-config", description = "Check the config and exit, with 0 if it is good.")
-    private boolean checkOnly;
+    private boolean checkConfig;
 
     @Option(
             names = "--reload",
@@ -87,9 +87,9 @@ public final class AgentCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        if (checkOnly) {
-            Config config = AgentSettings.from(config()).config();
-            System.out.println(config.file().map(Path::toString).orElse("the default config") + " is good");
+        if (checkConfig) {
+            Config checked = AgentSettings.from(config()).config();
+            System.out.println(checked.file().map(Path::toString).orElse("the default config") + " is good");
             return 0;
         }
         try {
@@ -113,7 +113,7 @@ public final class AgentCommand implements Callable<Integer> {
     }
 
     private Config config() {
-        return Config.site(file)
+        return Config.site(config)
                 .with(SiteKeys.STATE_DIR, stateDir)
                 .with(SiteKeys.SOCKET, socket)
                 .with(SiteKeys.LISTEN, listen)

@@ -22,13 +22,17 @@ final class Failures implements IParameterExceptionHandler, IExecutionExceptionH
 
     @Override
     public int handleExecutionException(Exception e, CommandLine command, ParseResult parsed) {
+        return exitCode(command.getCommandName(), e);
+    }
+
+    static int exitCode(String command, Exception e) {
         if (e instanceof CommandFailure failure) {
             return fail(e.getMessage(), failure.exitCode());
         }
         if (e instanceof ConfigException) {
             return fail(e.getMessage(), 2);
         }
-        Log.error(command.getCommandName() + " failed", e);
+        Log.error(command + " failed", e);
         return 1;
     }
 

@@ -79,8 +79,8 @@ public final class JobsCommand implements Callable<Integer> {
     @Mixin
     private SourceOptions sources = new SourceOptions();
 
-    private final List<String> problems = new ArrayList<>();
-    private long moreProblems;
+    private final transient List<String> problems = new ArrayList<>();
+    private transient long moreProblems;
 
     @Override
     public Integer call() {

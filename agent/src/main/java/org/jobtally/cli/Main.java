@@ -2,13 +2,13 @@ package org.jobtally.cli;
 
 import java.util.List;
 import java.util.Objects;
-import org.jobtally.cli.run.JobRun;
+import java.util.concurrent.Callable;
 import org.jobtally.support.Log;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** The entry point. It loads only the command that was named, since picocli's reflection dominates start-up. */
+/** The entry point. It loads only the command that was named, and picocli only where {@link PlainArguments} will not do. */
 public final class Main {
     private static final List<String> COMMANDS = List.of(
             "jobs", "run", "report", "processes", "tasks", "waste", "advise", "agent", "doctor", "import", "index");
@@ -16,21 +16,34 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        if (args.length > 0) {
+            WarmUp.startFor(args[0]);
+        }
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
             Log.error("the thread " + thread.getName() + " failed", failure);
             Log.flush();
         });
-        if (args.length > 0 && args[0].equals("run")) {
-            JobRun.warmUp();
-        }
-        CommandLine line = commandLine(args.length > 0 && COMMANDS.contains(args[0]) ? List.of(args[0]) : COMMANDS);
-        if (args.length == 0) {
-            line.usage(System.err);
-            System.exit(2);
-        }
-        int exitCode = line.execute(args);
+        int exitCode = execute(args);
         Log.flush();
         System.exit(exitCode);
+    }
+
+    private static int execute(String[] args) {
+        if (args.length == 0) {
+            commandLine().usage(System.err);
+            return 2;
+        }
+        String name = args[0];
+        Callable<Integer> command = PlainArguments.parse(name, List.of(args).subList(1, args.length));
+        if (command == null) {
+            return commandLine(COMMANDS.contains(name) ? List.of(name) : COMMANDS)
+                    .execute(args);
+        }
+        try {
+            return command.call();
+        } catch (Exception e) {
+            return Failures.exitCode(name, e);
+        }
     }
 
     /** Every command, for the man pages and the shell completion. */

@@ -40,7 +40,7 @@ final class RunCommand implements Callable<Integer> {
             names = "--mem",
             paramLabel = "SIZE",
             description = "The memory request to judge against, such as 8G or 8000M. It limits nothing.")
-    private @Nullable String memory;
+    private @Nullable String mem;
 
     @Option(names = "--cpus", paramLabel = "N", description = "The CPU request to judge against. It limits nothing.")
     private @Nullable Integer cpus;
@@ -127,7 +127,7 @@ final class RunCommand implements Callable<Integer> {
     /** Zero is no request, as it is no limit in Slurm. */
     private @Nullable Long memoryBytes() {
         try {
-            long bytes = memory == null ? 0 : Sizes.parse(memory);
+            long bytes = mem == null ? 0 : Sizes.parse(mem);
             return bytes == 0 ? null : bytes;
         } catch (IllegalArgumentException e) {
             throw CommandFailure.usage("--mem: " + e.getMessage());

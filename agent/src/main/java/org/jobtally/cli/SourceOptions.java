@@ -27,7 +27,7 @@ import picocli.CommandLine.Option;
 /** Where the reading commands look. Flags that name places replace the site's config, unless that is named too. */
 final class SourceOptions {
     @Option(names = "--config", paramLabel = "FILE", order = 101, description = "The config; by default the site's.")
-    private @Nullable Path configFile;
+    private @Nullable Path config;
 
     @Option(names = "--socket", paramLabel = "PATH", order = 102, description = "Ask the agent at this socket.")
     private @Nullable Path socket;
@@ -39,23 +39,23 @@ final class SourceOptions {
     private @Nullable Path archiveDir;
 
     @Option(names = "--clickhouse-url", paramLabel = "URL", order = 105, description = "Ask a ClickHouse server.")
-    private @Nullable String clickHouseUrl;
+    private @Nullable String clickhouseUrl;
 
-    private @Nullable Config config;
-    private @Nullable ArchiveSource archive;
+    private transient @Nullable Config loaded;
+    private transient @Nullable ArchiveSource archive;
 
     /** Every place that applies, as one source. */
     JobSource open() {
         Config site = config();
-        boolean bySite = configFile != null
-                || (socket == null && stateDir == null && archiveDir == null && clickHouseUrl == null);
+        boolean bySite =
+                config != null || (socket == null && stateDir == null && archiveDir == null && clickhouseUrl == null);
         List<JobSource> sources = new ArrayList<>();
         boolean throughAgent = false;
-        if (clickHouseUrl != null || (bySite && site.has(SiteKeys.CLICKHOUSE_URL))) {
+        if (clickhouseUrl != null || (bySite && site.has(SiteKeys.CLICKHOUSE_URL))) {
             Optional<ClickHouseSettings> settings = ClickHouseSettings.from(site);
             Path password = settings.map(ClickHouseSettings::passwordFile).orElse(null);
             // Users never hold the password: the login node's agent asks for them.
-            throughAgent = clickHouseUrl == null && password != null && !Files.isReadable(password);
+            throughAgent = clickhouseUrl == null && password != null && !Files.isReadable(password);
             if (!throughAgent) {
                 settings.ifPresent(server -> sources.add(new ClickHouseSource(server)));
             }
@@ -112,16 +112,16 @@ final class SourceOptions {
     }
 
     Config config() {
-        if (config == null) {
+        if (loaded == null) {
             String hooksSocket = System.getenv("JOBTALLY_SOCKET");
-            config = Config.site(configFile)
-                    .with(SiteKeys.SOCKET, configFile != null || "".equals(hooksSocket) ? null : hooksSocket)
+            loaded = Config.site(config)
+                    .with(SiteKeys.SOCKET, config != null || "".equals(hooksSocket) ? null : hooksSocket)
                     .with(SiteKeys.SOCKET, socket)
                     .with(SiteKeys.STATE_DIR, stateDir)
                     .with(SiteKeys.ARCHIVE_DIR, archiveDir)
-                    .with(SiteKeys.CLICKHOUSE_URL, clickHouseUrl);
-            MemoryFloor.configure(config);
+                    .with(SiteKeys.CLICKHOUSE_URL, clickhouseUrl);
+            MemoryFloor.configure(loaded);
         }
-        return config;
+        return loaded;
     }
 }

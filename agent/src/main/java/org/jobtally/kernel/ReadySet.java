@@ -2,7 +2,6 @@ package org.jobtally.kernel;
 
 /** An epoll set: many descriptors behind one, which is readable while any of them is. */
 public final class ReadySet implements AutoCloseable {
-    private static final int EPOLL_CTL_ADD = 1;
     private static final int EPOLLIN = 1;
     // struct epoll_event in 32-bit words: it is packed on x86-64 alone.
     private static final int EVENT_WORDS = Libc.X86_64 ? 3 : 4;
@@ -24,12 +23,12 @@ public final class ReadySet implements AutoCloseable {
         int[] event = new int[EVENT_WORDS];
         event[0] = EPOLLIN;
         event[DATA_WORD] = key;
-        Libc.check(Libc.CALLS.epoll_ctl(fd, EPOLL_CTL_ADD, member, event), "add to an epoll set");
+        Libc.epollAdd(fd, member, event);
     }
 
     /** How many members are readable now. It does not wait. */
     public int poll() throws SystemCallException {
-        return Libc.check(Libc.CALLS.epoll_wait(fd, events, events.length / EVENT_WORDS, 0), "poll an epoll set");
+        return Libc.epollPoll(fd, events, events.length / EVENT_WORDS);
     }
 
     /** The key of one of the members that the last poll found. */

@@ -102,8 +102,10 @@ final class Charts {
     }
 
     private static double sumAt(List<Timeline.Series> series, int bucket) {
-        return series.stream()
-                .mapToDouble(one -> one.rssBytes().get(bucket).doubleValue())
-                .sum();
+        double sum = 0;
+        for (Timeline.Series one : series) {
+            sum += one.rssBytes().get(bucket);
+        }
+        return sum;
     }
 }

@@ -79,9 +79,9 @@ public final class TextPage implements Page {
         for (int column = 0; column < CHART_COLUMNS; column++) {
             int from = column * values.size() / CHART_COLUMNS;
             int until = Math.max(from + 1, (column + 1) * values.size() / CHART_COLUMNS);
-            columns[column] = values.subList(from, until).stream()
-                    .mapToDouble(Number::doubleValue)
-                    .reduce(0, Math::max);
+            for (int at = from; at < until; at++) {
+                columns[column] = Math.max(columns[column], values.get(at).doubleValue());
+            }
         }
         line(styled(BOLD, chart.title().toUpperCase(Locale.ROOT))
                 + (chart.given() == null ? "" : " (" + chart.given().label() + ")"));

@@ -103,10 +103,14 @@ public final class Log {
 
     /** Waits up to a second for the lines so far to be written. Call it before the process exits. */
     public static void flush() {
-        CompletableFuture<Boolean> written = new CompletableFuture<>();
+        CompletableFuture<Boolean> written;
         synchronized (Log.class) {
+            if (!writing) {
+                return;
+            }
             repeats.values().forEach(Log::printCount);
-            if (!writing || !waiting.offer(() -> written.complete(true))) {
+            written = new CompletableFuture<>();
+            if (!waiting.offer(() -> written.complete(true))) {
                 return;
             }
         }

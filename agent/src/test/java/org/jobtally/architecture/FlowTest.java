@@ -59,7 +59,7 @@ class FlowTest {
                 .resideInAnyPackage("org.jobtally.store", "org.jobtally.report")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("io.netty..", "jnr..", "org.jobtally.kernel..")
+                .resideInAnyPackage("io.netty..", "jnr..", "org.jobtally.netlink..", "org.jobtally.kernel..")
                 .check(AGENT);
     }
 }

@@ -2,42 +2,55 @@ package org.jobtally.netlink;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import jnr.ffi.LibraryLoader;
-import jnr.ffi.Platform;
-import jnr.ffi.Pointer;
-import jnr.ffi.Runtime;
-import jnr.ffi.annotations.In;
 
 /** The library's only native calls. They move bytes, and assume the 64-bit Linux ABI of x86-64 and aarch64. */
 final class SocketCalls {
-    /** Public, since jnr-ffi implements it from another class loader. */
-    public interface C {
-        int socket(int domain, int type, int protocol);
+    static final SocketCalls LIBC = new SocketCalls();
 
-        int bind(int fd, @In byte[] address, int length);
-
-        int setsockopt(int fd, int level, int name, @In int[] value, int length);
-
-        int getsockopt(int fd, int level, int name, long valueAddress, long lengthAddress);
-
-        long send(int fd, @In byte[] data, long length, int flags);
-
-        int recvmmsg(int fd, long headersAddress, int count, int flags, long timeoutAddress);
-
-        int close(int fd);
-
-        String strerror(int errno);
-    }
-
-    static final C LIBC = LibraryLoader.create(C.class)
-            .failImmediately()
-            .load(Platform.getNativePlatform().getStandardCLibraryName());
-    private static final Runtime RUNTIME = Runtime.getRuntime(LIBC);
+    private final CFunction socket = new CFunction("socket");
+    private final CFunction bind = new CFunction("bind");
+    private final CFunction setsockopt = new CFunction("setsockopt");
+    private final CFunction getsockopt = new CFunction("getsockopt");
+    private final CFunction send = new CFunction("send");
+    private final CFunction recvmmsg = new CFunction("recvmmsg");
+    private final CFunction close = new CFunction("close");
 
     private SocketCalls() {}
 
+    int socket(int domain, int type, int protocol) {
+        return socket.call(domain, type, protocol);
+    }
+
+    int bind(int fd, byte[] address, int length) {
+        return bind.call(fd, address, length);
+    }
+
+    int setsockopt(int fd, int level, int name, int[] value, int length) {
+        return setsockopt.call(fd, level, name, value, length);
+    }
+
+    int getsockopt(int fd, int level, int name, long valueAddress, long lengthAddress) {
+        return getsockopt.callWithWords(fd, level, name, valueAddress, lengthAddress);
+    }
+
+    long send(int fd, byte[] data, long length, int flags) {
+        return send.callLong(fd, data, length, flags);
+    }
+
+    int recvmmsg(int fd, long headersAddress, int count, int flags, long timeoutAddress) {
+        return recvmmsg.callWithWords(fd, headersAddress, count, flags, timeoutAddress);
+    }
+
+    void close(int fd) {
+        close.call(fd);
+    }
+
+    String strerror(int errno) {
+        return CFunction.strerror(errno);
+    }
+
     static int errno() {
-        return RUNTIME.getLastError();
+        return CFunction.errno();
     }
 
     static ByteBuffer allocate(int bytes) {
@@ -45,6 +58,6 @@ final class SocketCalls {
     }
 
     static long addressOf(ByteBuffer direct) {
-        return Pointer.wrap(RUNTIME, direct).address();
+        return CFunction.addressOf(direct);
     }
 }

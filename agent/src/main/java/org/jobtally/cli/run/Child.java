@@ -8,6 +8,8 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntPredicate;
 import java.util.stream.Stream;
+import org.jobtally.netlink.CFunction;
+import org.jobtally.netlink.CFunction.Out;
 import org.jobtally.server.runs.Ending;
 import org.jobtally.support.Sizes;
 
@@ -66,7 +68,7 @@ final class Child implements AutoCloseable {
         try {
             return new Child(Spawn.start(arguments, packed, descriptors, false), gate[1]);
         } finally {
-            Posix.C.close(gate[0]);
+            Posix.CLOSE.call(gate[0]);
         }
     }
 
@@ -75,12 +77,12 @@ final class Child implements AutoCloseable {
     }
 
     void release() {
-        Posix.C.write(gate, new byte[] {'\n'}, 1);
+        Posix.WRITE.call(gate, new byte[] {'\n'}, 1);
     }
 
     void signal(int signal) {
         if (!ended) {
-            Posix.C.kill(pid, signal);
+            Posix.KILL.call(pid, signal);
         }
     }
 
@@ -95,9 +97,9 @@ final class Child implements AutoCloseable {
         long cpuNanos = 0;
         long largestRssBytes = 0;
         while (!ended) {
-            int found = Posix.C.wait4(ANY_CHILD, status, 0, usage);
+            int found = Posix.WAIT4.call(ANY_CHILD, new Out(status), 0, new Out(usage));
             if (found < 0) {
-                if (Posix.errno() == Posix.EINTR) {
+                if (CFunction.errno() == Posix.EINTR) {
                     continue;
                 }
                 throw Posix.failure("cannot wait for the command");
@@ -115,7 +117,7 @@ final class Child implements AutoCloseable {
     /** Ends a process that was never released. */
     @Override
     public void close() {
-        Posix.C.close(gate);
+        Posix.CLOSE.call(gate);
     }
 
     private static long nanos(long[] usage, int timeval) {

@@ -1,12 +1,12 @@
 package org.jobtally.cli.run;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import jnr.ffi.Pointer;
+import org.jobtally.netlink.CFunction;
 import org.jobtally.report.OutputFile;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +17,7 @@ final class Invoker {
     private static final int GID_OFFSET = 20;
     private static final int HOME_OFFSET = 32;
     private static final int SHELL_OFFSET = 40;
-    private static final int MAX_FIELD_BYTES = 4096;
+    private static final int PASSWD_BYTES = 48;
 
     private static final Pattern SET_BY_SUDO =
             Pattern.compile("(HOME|USER|LOGNAME|SHELL|MAIL|SUDO_(UID|GID|USER|HOME|COMMAND))=");
@@ -38,7 +38,7 @@ final class Invoker {
 
     /** Under sudo this also gives the process the invoker's groups, which the command inherits. */
     static Invoker of(Inheritance given) throws IOException {
-        int own = Posix.C.geteuid();
+        int own = Posix.GETEUID.call();
         int uid = own == 0 ? id(given, "SUDO_UID", 0) : own;
         Account account = lookUp(uid);
         int gid = account != null ? account.gid() : uid;
@@ -47,8 +47,8 @@ final class Invoker {
         }
         gid = id(given, "SUDO_GID", gid);
         int status = account != null
-                ? Posix.C.initgroups(Posix.terminated(account.name()), gid)
-                : Posix.C.setgroups(1, new int[] {gid});
+                ? Posix.INITGROUPS.call(Posix.terminated(account.name()), gid)
+                : Posix.SETGROUPS.call(1, new int[] {gid});
         if (status != 0) {
             throw Posix.failure("cannot take the groups of uid " + Integer.toUnsignedString(uid));
         }
@@ -69,11 +69,11 @@ final class Invoker {
     }
 
     private static @Nullable Account lookUp(int uid) {
-        long address = Posix.C.getpwuid(uid);
+        long address = Posix.GETPWUID.callLong(uid);
         if (address == 0) {
             return null;
         }
-        Pointer entry = Pointer.wrap(Posix.RUNTIME, address);
+        ByteBuffer entry = CFunction.bytesAt(address, PASSWD_BYTES);
         return new Account(
                 field(entry, NAME_OFFSET),
                 entry.getInt(GID_OFFSET),
@@ -81,8 +81,8 @@ final class Invoker {
                 field(entry, SHELL_OFFSET));
     }
 
-    private static RawText field(Pointer entry, int offset) {
-        return new RawText(entry.getPointer(offset).getString(0, MAX_FIELD_BYTES, StandardCharsets.ISO_8859_1));
+    private static RawText field(ByteBuffer entry, int offset) {
+        return RawText.of(CFunction.stringAt(entry.getLong(offset)));
     }
 
     boolean throughSudo() {
@@ -131,18 +131,18 @@ final class Invoker {
 
     /** Opens a file with the invoker's rights. */
     OutputFile open(RawText path) throws IOException {
-        int ownGid = throughSudo ? Posix.C.setfsgid(gid) : 0;
-        int ownUid = throughSudo ? Posix.C.setfsuid(uid) : 0;
+        int ownGid = throughSudo ? Posix.SETFSGID.call(gid) : 0;
+        int ownUid = throughSudo ? Posix.SETFSUID.call(uid) : 0;
         try {
             // setfsuid reports no failure, but a call with an invalid id returns the one in force.
-            if (throughSudo && Posix.C.setfsuid(-1) != uid) {
+            if (throughSudo && Posix.SETFSUID.call(-1) != uid) {
                 throw new IOException("cannot write " + path + " as uid " + uid());
             }
             return OutputFile.open(path.toPath(), path.toString());
         } finally {
             if (throughSudo) {
-                Posix.C.setfsuid(ownUid);
-                Posix.C.setfsgid(ownGid);
+                Posix.SETFSUID.call(ownUid);
+                Posix.SETFSGID.call(ownGid);
             }
         }
     }

@@ -14,7 +14,6 @@ import org.jobtally.server.runs.Ending;
 import org.jobtally.server.runs.RunRequest;
 import org.jobtally.support.Futures;
 import org.jobtally.support.Log;
-import org.jobtally.support.WorkerPool;
 import org.jobtally.support.config.Config;
 import org.jspecify.annotations.Nullable;
 
@@ -39,9 +38,9 @@ public record JobRun(
 
     private static final int SET_DUMPABLE = 4;
 
-    /** Binds the C library on another thread, which takes as long as parsing the options does. */
-    public static void warmUp() {
-        var unused = new WorkerPool("bind", 1, 1).call(Posix::errno);
+    /** For another thread to call early, since the first native call is slow. */
+    public static void bindNativeCalls() {
+        Posix.GETEUID.call();
     }
 
     /**
@@ -123,8 +122,8 @@ public record JobRun(
     private static void dieBy(int signal) {
         Log.flush();
         // Any core file is to be the command's.
-        Posix.C.prctl(SET_DUMPABLE, 0);
-        Posix.C.signal(signal, Posix.SIG_DFL);
-        Posix.C.kill((int) ProcessHandle.current().pid(), signal);
+        Posix.PRCTL.call(SET_DUMPABLE, 0);
+        Posix.SIGNAL.call(signal, Posix.SIG_DFL);
+        Posix.KILL.call((int) ProcessHandle.current().pid(), signal);
     }
 }

@@ -42,7 +42,7 @@ final class SignalRelay implements AutoCloseable {
         this.child = child;
         replaceProbe();
         // The JVM would print its threads; the terminal sends this one to the command itself.
-        Posix.C.signal(Posix.SIGQUIT, Posix.SIG_IGN);
+        Posix.SIGNAL.call(Posix.SIGQUIT, Posix.SIG_IGN);
         for (Signal signal : RELAYED) {
             SunMiscSignal.signal(signal, this::onSignal);
         }
@@ -67,7 +67,7 @@ final class SignalRelay implements AutoCloseable {
             replaceProbe();
         }
         long bit = 1L << (signal - 1);
-        boolean delivered = (probed & bit) != 0 && Posix.C.getpgid(child.pid()) == Posix.C.getpgid(0);
+        boolean delivered = (probed & bit) != 0 && Posix.GETPGID.call(child.pid()) == Posix.GETPGID.call(0);
         probed &= ~bit;
         if (!delivered) {
             child.signal(signal);
@@ -96,7 +96,7 @@ final class SignalRelay implements AutoCloseable {
                         Stream.of("/bin/sh", "-c", "read -r _").map(RawText::of).toList();
                 probePid = Spawn.start(shell, List.of(), Map.of(0, ends[0]), true);
             } finally {
-                Posix.C.close(ends[0]);
+                Posix.CLOSE.call(ends[0]);
             }
         } catch (IOException e) {
             Log.warn("a signal may reach the command twice: " + e.getMessage());
@@ -111,7 +111,7 @@ final class SignalRelay implements AutoCloseable {
     @Override
     public synchronized void close() {
         if (probePipe >= 0) {
-            Posix.C.close(probePipe);
+            Posix.CLOSE.call(probePipe);
         }
         probePipe = -1;
         probePid = 0;

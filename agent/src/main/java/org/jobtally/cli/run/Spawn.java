@@ -3,11 +3,13 @@ package org.jobtally.cli.run;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import jnr.ffi.Memory;
-import jnr.ffi.Pointer;
+import org.jobtally.netlink.CFunction;
+import org.jobtally.netlink.CFunction.Out;
 
 /** One call of {@code posix_spawn}. */
 final class Spawn {
@@ -18,6 +20,15 @@ final class Spawn {
     private static final short SET_SIGNAL_MASK = 0x08;
     /** Other threads may open this many files between the listing and the spawn. */
     private static final int SPARE_DESCRIPTORS = 32;
+
+    private static final CFunction POSIX_SPAWN = new CFunction("posix_spawn");
+    private static final CFunction ACTIONS_INIT = new CFunction("posix_spawn_file_actions_init");
+    private static final CFunction ACTIONS_ADDCLOSE = new CFunction("posix_spawn_file_actions_addclose");
+    private static final CFunction ACTIONS_ADDDUP2 = new CFunction("posix_spawn_file_actions_adddup2");
+    private static final CFunction ACTIONS_DESTROY = new CFunction("posix_spawn_file_actions_destroy");
+    private static final CFunction ATTRIBUTES_INIT = new CFunction("posix_spawnattr_init");
+    private static final CFunction ATTRIBUTES_SETFLAGS = new CFunction("posix_spawnattr_setflags");
+    private static final CFunction ATTRIBUTES_SETSIGMASK = new CFunction("posix_spawnattr_setsigmask");
 
     private Spawn() {}
 
@@ -39,36 +50,43 @@ final class Spawn {
     static int start(
             List<RawText> arguments, List<RawText> environment, Map<Integer, Integer> descriptors, boolean blockSignals)
             throws IOException {
-        Pointer actions = Memory.allocateDirect(Posix.RUNTIME, OPAQUE_BYTES);
-        Pointer attributes = Memory.allocateDirect(Posix.RUNTIME, OPAQUE_BYTES);
-        Pointer argv = stringArray(arguments);
-        Pointer envp = stringArray(environment);
+        ByteBuffer opaque = ByteBuffer.allocateDirect(2 * OPAQUE_BYTES);
+        long actions = CFunction.addressOf(opaque);
+        long attributes = actions + OPAQUE_BYTES;
+        ByteBuffer argv = stringArray(arguments);
+        ByteBuffer envp = stringArray(environment);
         byte[] blocked = new byte[SIGSET_BYTES];
         Arrays.fill(blocked, (byte) (blockSignals ? 0xff : 0));
-        Posix.C.posix_spawnattr_init(attributes);
-        Posix.C.posix_spawnattr_setsigmask(attributes, blocked);
-        Posix.C.posix_spawnattr_setflags(attributes, SET_SIGNAL_MASK);
-        Posix.C.posix_spawn_file_actions_init(actions);
+        ATTRIBUTES_INIT.call(attributes);
+        ATTRIBUTES_SETSIGMASK.call(attributes, blocked);
+        ATTRIBUTES_SETFLAGS.call(attributes, SET_SIGNAL_MASK);
+        ACTIONS_INIT.call(actions);
         try {
             descriptors.forEach((theirs, ours) -> {
                 if (!theirs.equals(ours)) {
-                    Posix.C.posix_spawn_file_actions_adddup2(actions, ours, theirs);
+                    ACTIONS_ADDDUP2.call(actions, ours, theirs);
                 }
             });
             for (int fd = highestDescriptor() + SPARE_DESCRIPTORS; fd >= 0; fd--) {
                 if (!descriptors.containsKey(fd)) {
-                    Posix.C.posix_spawn_file_actions_addclose(actions, fd);
+                    ACTIONS_ADDCLOSE.call(actions, fd);
                 }
             }
             int[] pid = new int[1];
-            int errno = Posix.C.posix_spawn(pid, Posix.terminated(arguments.get(0)), actions, attributes, argv, envp);
+            int errno = POSIX_SPAWN.call(
+                    new Out(pid),
+                    Posix.terminated(arguments.get(0)),
+                    actions,
+                    attributes,
+                    CFunction.addressOf(argv),
+                    CFunction.addressOf(envp));
             if (errno != 0) {
-                throw new IOException("cannot start " + arguments.get(0) + ": " + Posix.C.strerror(errno));
+                throw new IOException("cannot start " + arguments.get(0) + ": " + CFunction.strerror(errno));
             }
             return pid[0];
         } finally {
-            Posix.C.posix_spawn_file_actions_destroy(actions);
-            Reference.reachabilityFence(List.of(actions, attributes, argv, envp));
+            ACTIONS_DESTROY.call(actions);
+            Reference.reachabilityFence(List.of(opaque, argv, envp));
         }
     }
 
@@ -85,17 +103,17 @@ final class Spawn {
     }
 
     /** One block: the pointers, a null, then the strings. */
-    private static Pointer stringArray(List<RawText> strings) {
+    private static ByteBuffer stringArray(List<RawText> strings) {
         int offset = (strings.size() + 1) * Long.BYTES;
         int size = offset;
         for (RawText string : strings) {
             size += string.length() + 1;
         }
-        Pointer block = Memory.allocateDirect(Posix.RUNTIME, size, true);
+        ByteBuffer block = ByteBuffer.allocateDirect(size).order(ByteOrder.nativeOrder());
         for (int i = 0; i < strings.size(); i++) {
             byte[] bytes = strings.get(i).bytes();
-            block.putAddress((long) i * Long.BYTES, block.address() + offset);
-            block.put(offset, bytes, 0, bytes.length);
+            block.putLong(i * Long.BYTES, CFunction.addressOf(block) + offset);
+            block.put(offset, bytes);
             offset += bytes.length + 1;
         }
         return block;

@@ -34,7 +34,7 @@ final class TreeSampler {
         this.reason = reason;
         this.notOfTheJob = notOfTheJob;
         // Orphans then stay our descendants, and their CPU time reaches our wait4.
-        Posix.C.prctl(SET_CHILD_SUBREAPER, 1);
+        Posix.PRCTL.call(SET_CHILD_SUBREAPER, 1);
     }
 
     void start(ScheduledExecutorService loop, TrackedJob job) {
