@@ -82,14 +82,17 @@ final class PeakBound {
         };
         boolean newHigh = !Objects.equals(before.highWaterBytes(), highWater);
         long headroom = byHeadroom(before, now, interval.ceilingBytes(), evicted);
-        // A new high while the cache stood still is the need's doing, whether or not the counters saw it.
-        boolean needSpiked = newHigh && Math.abs(now.droppableBytes() - before.droppableBytes()) <= toleranceBytes();
         long bound = Math.min(headroom, byTurnover(before, now));
         lastStrictBytes = bound == UNBOUNDED ? ends : Math.max(bound, ends);
-        bound = Math.max(ends, Math.min(lastStrictBytes, byFaults(before, now, interval, evicted)));
+        long faults = byFaults(before, now, interval, evicted);
+        bound = Math.max(ends, Math.min(lastStrictBytes, faults));
         lastBoundBytes = bound;
         maybeSharedBytes = 0;
-        if (needSpiked && highWater != null) {
+        // A new high while the cache stands still is the need's doing, whether or not the counters saw it. Cache that
+        // comes and goes can be alike at both ends by chance.
+        boolean cacheStill =
+                faults == UNBOUNDED && Math.abs(now.droppableBytes() - before.droppableBytes()) <= toleranceBytes();
+        if (newHigh && cacheStill && highWater != null) {
             bound = Math.max(bound, highWater - Math.max(before.droppableBytes(), now.droppableBytes()));
         }
         peakBytes = Math.max(peakBytes, bound);

@@ -189,10 +189,15 @@ class PeakBoundTest {
 
     @Test
     void aNewHighThatNoCounterSawStillCounts() {
-        Model job = new Model().read().cache(500).read();
+        Model job = new Model().read().cache(500).read().read().read();
         job.highWater += 300;
 
         assertThat(job.read().peak()).isEqualTo(300 + LAG);
+    }
+
+    @Test
+    void aNewHighOfCacheThatIsAlikeAtBothEndsIsNoSpike() {
+        assertThat(churning().cache(600).cache(200).read().peak()).isEqualTo(100 + LAG);
     }
 
     @Test
