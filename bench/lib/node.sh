@@ -48,7 +48,7 @@ node_up() {
   chmod 755 "$dir"
   "$root/jobtally" --version >&2
   export JOBTALLY_NO_BUILD=1
-  for source in "$root"/agent/src/test/lab/{workload,floor}.c "$root/bench/lib/cost.c"; do
+  for source in "$root/agent/src/test/lab/workload.c" "$root"/bench/lib/{floor,cost}.c; do
     cc -O2 -pthread -o "$dir/$(basename "$source" .c)" "$source"
   done
   cp -r "$root/deploy/slurm" "$dir/hooks"
@@ -56,7 +56,7 @@ node_up() {
   : >"$dir/jobtally.toml"
   mkdir -m 1777 "$dir/archive"
   "$lab" up Prolog="$dir/hooks/prolog" Epilog="$dir/hooks/epilog" TaskProlog="$dir/hooks/task-prolog" \
-    TaskEpilog="$dir/hooks/task-epilog" "PartitionName=many Nodes=n1 OverSubscribe=FORCE:64"
+    TaskEpilog="$dir/hooks/task-epilog" "PartitionName=many Nodes=n1 OverSubscribe=FORCE:64" "${SLURM_SETTING:-}"
 }
 
 # Everything on: process rows, the archive and metrics.
