@@ -1,5 +1,7 @@
 package org.jobtally.kernel;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import org.jobtally.netlink.CFunction;
@@ -14,6 +16,8 @@ public final class Libc {
     public static final int O_NOFOLLOW = X86_64 ? 0x20000 : 0x8000;
     private static final int O_NONBLOCK = 0x800;
     private static final int O_CLOEXEC = 0x80000;
+    private static final short AF_UNIX = 1;
+    private static final int SOCK_DGRAM = 2;
     private static final int EPOLL_CTL_ADD = 1;
     private static final int EINTR = 4;
     private static final int EAGAIN = 11;
@@ -37,6 +41,8 @@ public final class Libc {
     private static final CFunction GETEUID = new CFunction("geteuid");
     private static final CFunction SETFSUID = new CFunction("setfsuid");
     private static final CFunction SETFSGID = new CFunction("setfsgid");
+    private static final CFunction SOCKET = new CFunction("socket");
+    private static final CFunction SENDTO = new CFunction("sendto");
     private static final CFunction SYSCALL = new CFunction("syscall");
 
     private Libc() {}
@@ -86,6 +92,22 @@ public final class Libc {
     /** A descriptor that becomes readable when the process ends. ENOSYS before Linux 5.3, ESRCH if it is gone. */
     public static int pidfdOpen(int pid) throws SystemCallException {
         return check(SYSCALL.call(SYS_PIDFD_OPEN, pid, 0), "open a pidfd");
+    }
+
+    /** Sends to a unix socket, whose name is a path or starts with NUL. It fails if the receiver's queue is full. */
+    public static void sendDatagram(String socket, byte[] message) throws SystemCallException {
+        byte[] name = socket.getBytes(StandardCharsets.UTF_8);
+        byte[] address = ByteBuffer.allocate(Short.BYTES + name.length)
+                .order(ByteOrder.nativeOrder())
+                .putShort(AF_UNIX)
+                .put(name)
+                .array();
+        int fd = check(SOCKET.call(AF_UNIX, SOCK_DGRAM | O_NONBLOCK | O_CLOEXEC, 0), "make a socket");
+        try {
+            check(SENDTO.callLong(fd, message, message.length, 0, address, address.length), "send a datagram");
+        } finally {
+            close(fd);
+        }
     }
 
     public static long geteuid() {

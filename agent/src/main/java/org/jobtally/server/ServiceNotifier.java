@@ -1,19 +1,17 @@
 package org.jobtally.server;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import jnr.unixsocket.UnixDatagramChannel;
-import jnr.unixsocket.UnixSocketAddress;
+import org.jobtally.kernel.Libc;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
 import org.jspecify.annotations.Nullable;
 
-/** systemd's sd_notify protocol. Outside a unit of {@code Type=notify} it does nothing and loads nothing. */
+/** systemd's sd_notify protocol. Outside a unit of {@code Type=notify} it does nothing. */
 final class ServiceNotifier {
     private final @Nullable String address;
     private final long watchdogMicros;
@@ -52,19 +50,9 @@ final class ServiceNotifier {
     private void send(String message) {
         if (address != null) {
             try {
-                Datagram.send(address, message);
+                Libc.sendDatagram(address, message.getBytes(StandardCharsets.UTF_8));
             } catch (IOException e) {
                 Log.warn("cannot notify the service manager: " + e.getMessage());
-            }
-        }
-    }
-
-    /** A class of its own keeps jnr-unixsocket unloaded until it is needed. */
-    private static final class Datagram {
-        static void send(String address, String message) throws IOException {
-            try (UnixDatagramChannel channel = UnixDatagramChannel.open()) {
-                channel.configureBlocking(false);
-                channel.send(ByteBuffer.wrap(message.getBytes(StandardCharsets.UTF_8)), new UnixSocketAddress(address));
             }
         }
     }
