@@ -240,11 +240,11 @@ public final class TrackedJob {
                 .thenApplyAsync(draft -> withoutCpuEnergy(draft.toRecord(timeline)), context.views());
     }
 
-    /** A {@link #snapshot} and the memory of the live processes, from one reading. On the loop only. */
-    public CompletableFuture<LiveSnapshot> liveSnapshot() {
+    /** Reads the job for a scrape. Call it, and the supplier that it gives, on the loop. */
+    public CompletableFuture<Supplier<LiveSnapshot>> glance() {
         sampler.glance();
         collector.attributor.settle();
-        return live.refresh(sampler.changes()).thenApply(fresh -> new LiveSnapshot(runningDraft(fresh)));
+        return live.refresh(sampler.changes()).thenApply(fresh -> () -> new LiveSnapshot(runningDraft(fresh)));
     }
 
     public CompletableFuture<Checkpoint> checkpoint() {

@@ -113,6 +113,7 @@ public final class Agent {
         Log.info(line);
         notifier.ready(line);
         notifier.feedWatchdog(local.loop(), server.executor());
+        Footprint.keepSmall(server.executor());
     }
 
     private Local collect() throws IOException, Refusal {

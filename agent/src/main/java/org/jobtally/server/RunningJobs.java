@@ -11,7 +11,9 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jobtally.collect.Collector;
+import org.jobtally.collect.LiveSnapshot;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.model.JobId;
 import org.jobtally.model.NodeRecord;
@@ -30,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 final class RunningJobs implements JobSource {
     /** Few enough to hold the loop only briefly, and to keep their records small in the heap. */
     private static final int BATCH_JOBS = 32;
+
+    /** Each holds a copy of a ledger. More would outlive a young collection, and soon cost a full one. */
+    private static final int BATCH_SNAPSHOTS = 8;
 
     private static final long TIMEOUT_SECONDS = 10;
 
@@ -92,13 +97,20 @@ final class RunningJobs implements JobSource {
 
     /** Gives those whose figures may have moved since the last call. */
     void samples(Consumer<JobSample> samples) throws IOException {
-        read(
-                await(CompletableFuture.supplyAsync(this::dueForScrape, loop)),
-                job -> {
-                    schedule.read(job);
-                    return job.liveSnapshot();
-                },
-                job -> samples.accept(new JobSample(job.toRecord(), job.rssBytes(), job.vmBytes())));
+        List<Supplier<LiveSnapshot>> read = new ArrayList<>();
+        read(await(CompletableFuture.supplyAsync(this::dueForScrape, loop)), this::glance, read::add);
+        for (int from = 0; from < read.size(); from += BATCH_SNAPSHOTS) {
+            List<Supplier<LiveSnapshot>> batch = read.subList(from, Math.min(read.size(), from + BATCH_SNAPSHOTS));
+            for (LiveSnapshot job : await(CompletableFuture.supplyAsync(
+                    () -> batch.stream().map(Supplier::get).toList(), loop))) {
+                samples.accept(new JobSample(job.toRecord(), job.rssBytes(), job.vmBytes()));
+            }
+        }
+    }
+
+    private CompletableFuture<Supplier<LiveSnapshot>> glance(TrackedJob job) {
+        schedule.read(job);
+        return job.glance();
     }
 
     private List<TrackedJob> dueForScrape() {

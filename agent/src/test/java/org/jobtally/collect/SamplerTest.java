@@ -89,7 +89,7 @@ class SamplerTest {
         idleInSamples.clear();
 
         cpuSeconds.set(5);
-        assertThat(node.await(job.liveSnapshot()).toRecord().usage().get(Figure.UNATTRIBUTED_SECONDS))
+        assertThat(node.await(job.glance()).get().toRecord().usage().get(Figure.UNATTRIBUTED_SECONDS))
                 .isEqualTo(5);
         assertThat(idleInSamples).isEmpty();
 
@@ -107,7 +107,7 @@ class SamplerTest {
 
         assertThat(node.await(job.snapshot(true)).usage().get(Figure.CPU_ENERGY_JOULES))
                 .isNull();
-        assertThat(node.await(job.liveSnapshot()).toRecord().usage().get(Figure.CPU_ENERGY_JOULES))
+        assertThat(node.await(job.glance()).get().toRecord().usage().get(Figure.CPU_ENERGY_JOULES))
                 .isNull();
         assertThat(node.await(job.preview(null)).usage().get(Figure.CPU_ENERGY_JOULES))
                 .isNull();
