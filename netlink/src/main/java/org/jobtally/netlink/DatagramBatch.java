@@ -10,8 +10,11 @@ import java.nio.ByteBuffer;
  * </pre>
  */
 public final class DatagramBatch {
-    /** A taskstats datagram holds up to two records, of 688 bytes each in version 17. */
-    private static final int SLOT_BYTES = 4096;
+    /**
+     * A taskstats datagram holds up to two records, of 688 bytes each in version 17. Slots a whole page apart would all
+     * compete for the same few lines of the CPU's cache.
+     */
+    private static final int SLOT_BYTES = 4096 + 192;
 
     private static final int MMSGHDR_BYTES = 64;
     private static final int MSG_IOV = 16;
@@ -26,7 +29,7 @@ public final class DatagramBatch {
     private final int headers;
     private final long headersAddress;
 
-    /** Holds from 1 to 1,024 datagrams, in 4 KiB of native memory each. */
+    /** Holds from 1 to 1,024 datagrams, in about 4 KiB of native memory each. */
     public DatagramBatch(int capacity) {
         if (capacity < 1 || capacity > MAX_CAPACITY) {
             throw new IllegalArgumentException("a batch holds 1 to " + MAX_CAPACITY + " datagrams, not " + capacity);

@@ -151,8 +151,11 @@ public final class Cgroup {
 
     /** The kernel's high-water mark, page cache included. v2 has it from Linux 5.19. */
     public @Nullable Long peakBytes() {
-        return file("memory", isV2() ? "memory.peak" : "memory.max_usage_in_bytes")
-                .number();
+        return file("memory", peakFile()).number();
+    }
+
+    public String peakFile() {
+        return isV2() ? "memory.peak" : "memory.max_usage_in_bytes";
     }
 
     @Nullable

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A small file of the kernel's: one number, or lines of {@code key number}. Reading and parsing never throw. */
@@ -13,9 +14,11 @@ public final class KernelFile {
     private static final int MAX_BYTES = 32 * 1024;
 
     private static final ThreadLocal<byte[]> buffer = ThreadLocal.withInitial(() -> new byte[MAX_BYTES]);
-    private static final KernelFile ABSENT = new KernelFile("");
+    static final KernelFile ABSENT = new KernelFile("");
 
     private final String text;
+    /** Where each line starts, once a key is asked for. A reading asks for some twenty. */
+    private int @Nullable [] lines;
 
     KernelFile(String text) {
         this.text = text;
@@ -26,13 +29,16 @@ public final class KernelFile {
         if (directory == null) {
             return ABSENT;
         }
-        byte[] bytes = buffer.get();
         try (InputStream in = new FileInputStream(directory + "/" + name)) {
-            return new KernelFile(
-                    new String(bytes, 0, in.readNBytes(bytes, 0, bytes.length), StandardCharsets.ISO_8859_1));
+            return read(in);
         } catch (IOException gone) {
             return ABSENT;
         }
+    }
+
+    static KernelFile read(InputStream in) throws IOException {
+        byte[] bytes = buffer.get();
+        return new KernelFile(new String(bytes, 0, in.readNBytes(bytes, 0, bytes.length), StandardCharsets.ISO_8859_1));
     }
 
     public String text() {
@@ -47,9 +53,9 @@ public final class KernelFile {
 
     @Nullable
     public Long number(String key) {
-        for (int at = text.indexOf(key); at >= 0 && at < text.length(); at = text.indexOf(key, at + 1)) {
+        for (int at : lines()) {
             int end = at + key.length();
-            if ((at == 0 || text.charAt(at - 1) == '\n') && text.startsWith(" ", end)) {
+            if (end < text.length() && text.charAt(end) == ' ' && text.startsWith(key, at)) {
                 return numberAt(end + 1);
             }
         }
@@ -64,6 +70,19 @@ public final class KernelFile {
             sum += value == null ? 0 : value;
         }
         return sum;
+    }
+
+    private int[] lines() {
+        if (lines == null) {
+            int[] starts = new int[64];
+            int count = 1;
+            for (int end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', end + 1)) {
+                starts = count == starts.length ? Arrays.copyOf(starts, 2 * count) : starts;
+                starts[count++] = end + 1;
+            }
+            lines = Arrays.copyOf(starts, count);
+        }
+        return lines;
     }
 
     /** Values of 2^62 and above are v1's "no limit", or a counter that dipped below zero. */

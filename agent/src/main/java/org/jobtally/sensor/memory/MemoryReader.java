@@ -1,9 +1,11 @@
 package org.jobtally.sensor.memory;
 
 import java.util.Objects;
+import java.util.function.LongSupplier;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.cgroup.KernelFile;
 import org.jobtally.kernel.cgroup.NodeMemory;
+import org.jobtally.kernel.cgroup.OpenFiles;
 import org.jobtally.model.Known;
 import org.jspecify.annotations.Nullable;
 
@@ -18,15 +20,24 @@ final class MemoryReader {
     private static final double NEAR_LIMIT = 0.9;
 
     private final Cgroup cgroup;
+    private final OpenFiles memory;
     private final NodeMemory node;
+    private final LongSupplier hugeBytesOnNode;
     private final MappedFiles mappedFiles;
     private final LazyPages lazyPages;
     private @Nullable Long swapPeakBytes;
 
-    MemoryReader(Cgroup cgroup, NodeMemory node, MappedFiles mappedFiles, LazyPages lazyPages) {
+    MemoryReader(
+            Cgroup cgroup,
+            NodeMemory node,
+            LongSupplier hugeBytesOnNode,
+            MappedFiles mappedFiles,
+            LazyPages lazyPages) {
         this.lazyPages = lazyPages;
         this.cgroup = cgroup;
+        this.memory = new OpenFiles(cgroup.directory("memory"));
         this.node = node;
+        this.hugeBytesOnNode = hugeBytesOnNode;
         this.mappedFiles = mappedFiles;
     }
 
@@ -34,11 +45,11 @@ final class MemoryReader {
     @Nullable
     MemoryReading read() {
         // These come first: if this thread now waits for a CPU, what happens meanwhile falls in the next interval.
-        Long highWater = cgroup.peakBytes();
+        Long highWater = memory.read(cgroup.peakFile()).number();
         Long systemNanos = cgroup.isV2() ? cgroup.systemNanos() : null;
-        long hugeOnNode = cgroup.isV2() ? 0 : node.hugeBytesAllocated();
+        long hugeOnNode = cgroup.isV2() ? 0 : hugeBytesOnNode.getAsLong();
         Long usageBefore = usage();
-        KernelFile stat = cgroup.file("memory", "memory.stat");
+        KernelFile stat = memory.read("memory.stat");
         Long usage = usage();
         Long anonymous = stat.number(cgroup.isV2() ? "anon" : "total_rss");
         Long files = stat.number(cgroup.isV2() ? "file" : "total_cache");
@@ -57,12 +68,10 @@ final class MemoryReader {
         long lazy = lazyPages.bytes(Math.min(offOwnLists, reclaimable - cache), anonymous);
         // Directory entries, inodes and buffer heads go with the cache. v1 does not tell them from other kernel memory.
         long droppable = droppableFiles + lazy + stat.sum("slab_reclaimable");
-        Long swapped =
-                cgroup.isV2() ? cgroup.file("memory", "memory.swap.current").number() : stat.number("total_swap");
+        Long swapped = cgroup.isV2() ? memory.read("memory.swap.current").number() : stat.number("total_swap");
         long swap = Objects.requireNonNullElse(swapped, 0L);
         swapPeakBytes = cgroup.isV2() && swapped != null
-                ? Known.larger(
-                        swapped, cgroup.file("memory", "memory.swap.peak").number())
+                ? Known.larger(swapped, memory.read("memory.swap.peak").number())
                 : swapped;
         // Usage holds every kind of kernel memory, named or not, but it is read at another instant than the cache.
         long need =
@@ -80,6 +89,11 @@ final class MemoryReader {
                 new MemoryReading.Cache(cache, mapped, node.multiGenerational() ? 0 : Math.min(active, droppableFiles)),
                 flows(stat, systemNanos, hugeOnNode),
                 limit != null && highWater != null && highWater > limit * NEAR_LIMIT);
+    }
+
+    /** Closes its files until the next reading. */
+    void rest() {
+        memory.close();
     }
 
     /**
@@ -119,7 +133,7 @@ final class MemoryReader {
     }
 
     private @Nullable Long usage() {
-        return cgroup.file("memory", cgroup.isV2() ? "memory.current" : "memory.usage_in_bytes")
+        return memory.read(cgroup.isV2() ? "memory.current" : "memory.usage_in_bytes")
                 .number();
     }
 }

@@ -73,6 +73,7 @@ final class MemorySensor implements Sensor {
         reader = new MemoryReader(
                 target.cgroup,
                 node.memory,
+                node::hugeBytesAllocated,
                 new MappedFiles(target.cgroup, processes, grew),
                 new LazyPages(target.cgroup, processes, grew));
         starvation = new Starvation(target.cgroup);
@@ -282,10 +283,15 @@ final class MemorySensor implements Sensor {
             timer.cancel(false);
         }
         long waitNanos = budget.grantNanos(this, intervalNanos);
+        if (intervalNanos == MAX_INTERVAL_NANOS) {
+            // On one clock, so that the node wakes once for all.
+            waitNanos -= Math.floorMod(System.nanoTime(), waitNanos);
+        }
         timer = node.loop.executor().schedule(guarded(this::readAndPlan), waitNanos, TimeUnit.NANOSECONDS);
     }
 
     private void stopTimer() {
+        reader.rest();
         if (timer != null) {
             timer.cancel(false);
             timer = null;

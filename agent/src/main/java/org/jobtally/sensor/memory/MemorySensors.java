@@ -13,6 +13,8 @@ public final class MemorySensors {
     private static final int THRESHOLD_THREADS = 2;
     /** Past it, a quiet cgroup stays on its timer and asks again later. */
     private static final int MAX_WAITING_THRESHOLDS = 1024;
+    /** Readings that follow each other this closely share one of the node's counters. */
+    private static final long SAME_MOMENT_NANOS = 1_000_000;
 
     final KernelLoop loop;
     final NodeMemory memory = NodeMemory.read();
@@ -22,6 +24,8 @@ public final class MemorySensors {
 
     private final WorkerPool thresholds = new WorkerPool("thresholds", THRESHOLD_THREADS, MAX_WAITING_THRESHOLDS);
     private final SystemTimeTriggers systemTime;
+    private long hugeBytes;
+    private long hugeReadNanos = System.nanoTime() - SAME_MOMENT_NANOS;
 
     public MemorySensors(KernelLoop loop) {
         this.loop = loop;
@@ -30,6 +34,14 @@ public final class MemorySensors {
 
     public Sensor open(SensorTarget job) {
         return new MemorySensor(this, job, null);
+    }
+
+    long hugeBytesAllocated() {
+        if (System.nanoTime() - hugeReadNanos >= SAME_MOMENT_NANOS) {
+            hugeReadNanos = System.nanoTime();
+            hugeBytes = memory.hugeBytesAllocated();
+        }
+        return hugeBytes;
     }
 
     /** @param levels 1 for a job's cgroup, and 2 for a step's */

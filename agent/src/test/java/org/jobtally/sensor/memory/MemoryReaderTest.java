@@ -22,7 +22,11 @@ class MemoryReaderTest {
     /** The figures here are too small for the processes to be asked about mapped files. */
     private static MemoryReader reader(Cgroup cgroup) {
         return new MemoryReader(
-                cgroup, NODE, new MappedFiles(cgroup, null, () -> {}), new LazyPages(cgroup, null, () -> {}));
+                cgroup,
+                NODE,
+                NODE::hugeBytesAllocated,
+                new MappedFiles(cgroup, null, () -> {}),
+                new LazyPages(cgroup, null, () -> {}));
     }
 
     @ParameterizedTest(name = "{0}")
@@ -85,7 +89,11 @@ class MemoryReaderTest {
                 .v2();
         NodeMemory generations = new NodeMemory(4096, 4096, 2 << 20, 2, true);
         MemoryReader underMglru = new MemoryReader(
-                cgroup, generations, new MappedFiles(cgroup, null, () -> {}), new LazyPages(cgroup, null, () -> {}));
+                cgroup,
+                generations,
+                () -> 0,
+                new MappedFiles(cgroup, null, () -> {}),
+                new LazyPages(cgroup, null, () -> {}));
 
         assertThat(reader(cgroup).read().cache().reusedBytes()).isEqualTo(600);
         assertThat(underMglru.read().cache().reusedBytes()).isZero();
