@@ -191,6 +191,19 @@
               <skip>true</skip>
             </configuration>
           </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <properties>
+                <!-- For the classes that are marked BootsGuests. -->
+                <configurationParameters>
+                  junit.jupiter.execution.parallel.enabled = true
+                  junit.jupiter.execution.parallel.config.strategy = fixed
+                  junit.jupiter.execution.parallel.config.fixed.parallelism = 2
+                </configurationParameters>
+              </properties>
+            </configuration>
+          </plugin>
         </plugins>
       </build>
     </profile>

@@ -27,18 +27,18 @@ import jnr.unixsocket.UnixDatagramChannel;
 import jnr.unixsocket.UnixSocketAddress;
 import org.jobtally.support.Sizes;
 import org.jobtally.support.WorkerPool;
+import org.jobtally.testing.BootsGuests;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Needs;
 import org.jobtally.testing.Run;
 import org.jobtally.testing.Shell;
 import org.jobtally.testing.SlurmLab;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Each way to install, under a directory of its own, and the deb on an emulated node. */
-@Tag("servers")
+@BootsGuests
 class InstallIT {
     private static final Path OLD_SYSTEM = Checkout.LAB.resolve("old-system-lab");
     private static final List<String> HOOKS = List.of("prolog", "epilog", "task-prolog", "task-epilog");
@@ -370,6 +370,8 @@ class InstallIT {
                     String.join(
                             "\n",
                             "node = 'n1'",
+                            // The lab's controller is in another network namespace, which the unit may not enter.
+                            "ask_controller = false",
                             "listen = '127.0.0.1:0'",
                             "cgroup_root = '" + lab.cgroupRoot("n1") + "'",
                             "socket = '" + lab.socket("n1") + "'",

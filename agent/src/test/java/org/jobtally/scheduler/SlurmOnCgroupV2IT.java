@@ -18,17 +18,17 @@ import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.StepUse;
 import org.jobtally.store.local.RecordFile;
+import org.jobtally.testing.BootsGuests;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Guest;
 import org.jobtally.testing.Needs;
 import org.jobtally.testing.Shell;
 import org.jobtally.testing.SlurmLab;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Real Slurm on cgroup v2 and an older kernel, in one boot of the guest. */
-@Tag("servers")
+@BootsGuests
 class SlurmOnCgroupV2IT {
     @Test
     void everyKindOfJobHasARightRecord(@TempDir Path out) throws Exception {

@@ -9,18 +9,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.assertj.core.api.Assertions;
+import org.jobtally.testing.BootsGuests;
 import org.jobtally.testing.Checkout;
 import org.jobtally.testing.Guest;
 import org.jobtally.testing.Needs;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
 /** The sensors and {@code run} on cgroup v2 and an older kernel, in one boot of the guest. */
-@Tag("servers")
+@BootsGuests
 class CgroupV2IT {
     private static final int UNIT_MIB = 64;
     private static final long UNIT = (long) UNIT_MIB << 20;
