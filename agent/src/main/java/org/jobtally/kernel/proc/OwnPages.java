@@ -11,7 +11,7 @@ import org.jobtally.netlink.CFunction;
 
 /**
  * Gives back the pages that this process has used and may not use again: what is free in the C heap, and the JVM's own
- * code and modules. The latter stay in the page cache, so one that is needed again costs a minor fault.
+ * code and classes. The latter stay in the page cache, so one that is needed again costs a minor fault.
  */
 public final class OwnPages {
     private static final int MADV_DONTNEED = 4;
@@ -57,7 +57,8 @@ public final class OwnPages {
 
     private static boolean isOfRuntime(String mapping, String javaHome) {
         return mapping.endsWith(" " + javaHome + "/lib/server/libjvm.so")
-                || mapping.endsWith(" " + javaHome + "/lib/modules");
+                || mapping.endsWith(" " + javaHome + "/lib/modules")
+                || mapping.endsWith(" " + javaHome + "/lib/server/classes.jsa");
     }
 
     private static Range range(String mapping, int end) {
