@@ -31,7 +31,7 @@ def run(command):
 
 def sh(command):
     status, output = run(command)
-    assert status == 0, f"{command} gave {status}: {output}"
+    assert status == 0, f"{command} gave {status}: {output[-1200:]}"
     return output
 
 
@@ -102,9 +102,10 @@ def a_timeout():
 def a_plain_job():
     job = submit("W hold 200 2")
     report = ended(job)
+    seen = expect(report, "completed", 200)
     assert report["memory"]["requested_bytes"] == 500 * MIB and report["advice"]["mem"], report["advice"]
     assert ("Next time" in (HOME / f"slurm-{job}.out").read_text()) == ("jobtally" in SLURM_CONF.read_text()), "summary"
-    return expect(report, "completed", 200)
+    return seen
 
 
 def steps():
