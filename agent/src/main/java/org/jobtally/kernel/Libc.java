@@ -47,6 +47,10 @@ public final class Libc {
 
     private Libc() {}
 
+    public static void trimHeap() {
+        new CFunction("malloc_trim").call(0);
+    }
+
     public static int open(Path file, int flags) throws SystemCallException {
         return check(OPEN.call(terminated(file), flags | O_NONBLOCK | O_CLOEXEC), "open", file);
     }

@@ -181,7 +181,8 @@ class JobSensorsTest {
         SensorSet step = job.onLoop(() -> job.sensors.openStep(cgroup));
         assertThat(job.onLoop(() -> step.read())).isTrue();
 
-        Files.delete(tree.root().resolve("job/step/memory.stat"));
+        // In a cgroup that has gone, a file that is still open gives nothing.
+        Files.writeString(tree.root().resolve("job/step/memory.stat"), "");
         assertThat(job.onLoop(() -> step.read())).isFalse();
         assertThat(job.onLoop(step::usage).get(PEAK_BYTES)).isEqualTo(300);
     }
