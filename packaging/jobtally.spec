@@ -8,8 +8,8 @@ Name:           jobtally
 Version:        %{jobtally_version}
 Release:        1
 Summary:        Memory and CPU accounting per job and command
-# jobtally and most libraries; the Java runtime; ASM and ANTLR; HdrHistogram; jnr-x86asm, checker-qual and FastCSV; jnr-posix.
-License:        Apache-2.0 AND GPL-2.0-only WITH Classpath-exception-2.0 AND BSD-3-Clause AND BSD-2-Clause AND MIT AND (EPL-2.0 OR GPL-2.0-only OR LGPL-2.1-only)
+# jobtally and most libraries; the Java runtime; ASM and ANTLR; jnr-x86asm, checker-qual and FastCSV; jnr-posix.
+License:        Apache-2.0 AND GPL-2.0-only WITH Classpath-exception-2.0 AND BSD-3-Clause AND MIT AND (EPL-2.0 OR GPL-2.0-only OR LGPL-2.1-only)
 AutoReqProv:    no
 Requires:       glibc >= %{jobtally_glibc}, libstdc++.so.6()(64bit), libgcc_s.so.1()(64bit), libz.so.1()(64bit)
 # Small images have coreutils-single and curl-minimal, so those are named by their files.
