@@ -54,7 +54,7 @@ final class SocketDiagnostics {
                 .putLong(NO_COOKIE);
         // A socket for each question, so that no answer can be taken for that of a later one.
         try (NetlinkSocket socket = NetlinkSocket.open(NETLINK_SOCK_DIAG, 0, BUFFER_BYTES)) {
-            socket.send(request.array());
+            socket.send(Message.toBytes(request));
             if (socket.receive(reply) == 0 || reply.length(0) < REPLY_INODE + Integer.BYTES) {
                 return Optional.empty();
             }

@@ -283,7 +283,10 @@ final class MemorySensor implements Sensor {
             timer.cancel(false);
         }
         long waitNanos = budget.grantNanos(this, intervalNanos);
-        if (intervalNanos == MAX_INTERVAL_NANOS) {
+        if (waitNanos > intervalNanos) {
+            // So the budget bounds the open files too: to those of some twenty cgroups.
+            reader.rest();
+        } else if (intervalNanos == MAX_INTERVAL_NANOS) {
             // On one clock, so that the node wakes once for all.
             waitNanos -= Math.floorMod(System.nanoTime(), waitNanos);
         }
