@@ -250,7 +250,7 @@ def a_reload_and_a_site_hook_that_gives_a_file_away():
 
 
 def run_stays_in_its_unit():
-    sh("systemd-run --unit=trial jobtally run -- sh -c 'echo $$ >/run/trial.new; mv /run/trial.new /run/trial; exec sleep 600'")
+    sh("systemd-run --expand-environment=no --unit=trial jobtally run -- sh -c 'echo $$ >/run/trial.new; mv /run/trial.new /run/trial; exec sleep 600'")
     wait_for("the command", Path("/run/trial").exists)
     process = Path("/proc", Path("/run/trial").read_text().strip())
     cgroup = (process / "cgroup").read_text().strip()
