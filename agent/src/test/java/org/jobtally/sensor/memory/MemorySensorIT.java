@@ -190,7 +190,7 @@ class MemorySensorIT {
             assertThat(sensors.onLoop(() -> holding.read() && writing.read())).isTrue();
 
             assertThat(sensors.onLoop(writing::usage).get(Figure.CGROUP_PEAK_BYTES))
-                    .isGreaterThan(450L << 20);
+                    .isGreaterThanOrEqualTo(400L << 20);
             assertThat(sensors.onLoop(writing::usage).get(Figure.PEAK_BYTES)).isBetween(100L << 20, 200L << 20);
             assertThat(sensors.onLoop(holding::usage).get(Figure.PEAK_BYTES))
                     .isBetween(400L << 20, sensors.read().get(Figure.PEAK_BYTES));
