@@ -40,6 +40,7 @@ class ConnectionTest {
             try (exchange) {
                 exchange.getRequestBody().readAllBytes();
                 exchange.getResponseHeaders().add("Location", "/elsewhere");
+                exchange.getResponseHeaders().set("Connection", "close");
                 exchange.sendResponseHeaders(status, 0);
                 exchange.getResponseBody().write("<html>\n</html>".getBytes(StandardCharsets.UTF_8));
             }

@@ -56,6 +56,8 @@ final class Relay implements AutoCloseable {
     }
 
     private void forward(HttpExchange exchange) throws Exception {
+        // As ClickHouse does. Untold, the client would reuse the connection while it closes.
+        exchange.getResponseHeaders().set("Connection", "close");
         byte[] body = exchange.getRequestBody().readAllBytes();
         String statement = new String(body, StandardCharsets.UTF_8);
         Matcher insert = INSERT.matcher(String.valueOf(exchange.getRequestURI().getQuery()));
