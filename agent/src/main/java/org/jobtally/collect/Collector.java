@@ -39,6 +39,7 @@ public final class Collector implements KernelEvents {
     private final JobReader sweepReader;
     private final Runnable settleTask = this::settle;
     private final Runnable tickTask = this::tick;
+    private Runnable hurryBatch = () -> {};
     private boolean listening;
     private boolean foldsThreads = true;
     private boolean caughtUp = true;
@@ -82,6 +83,7 @@ public final class Collector implements KernelEvents {
     public TrackedJob openWithin(@Nullable TrackedJob outer, JobFacts facts) {
         TrackedJob job = new TrackedJob(this, facts, outer);
         jobs.add(job);
+        hurryBatch.run();
         if (!foldsThreads) {
             job.incomplete("this kernel gives neither thread groups nor process events, so threads count as processes");
         }
@@ -180,6 +182,13 @@ public final class Collector implements KernelEvents {
         endPass();
     }
 
+    /** With no job, events matter only as the ancestry of the next one. */
+    @Override
+    public boolean canWait(Runnable hurry) {
+        hurryBatch = hurry;
+        return jobs.isEmpty();
+    }
+
     boolean isListening() {
         return listening;
     }
@@ -209,7 +218,7 @@ public final class Collector implements KernelEvents {
         boolean soon = attributor.isClosingAny() || membersWanted;
         if (!tickPending && (soon || attributor.holdsAny())) {
             tickPending = true;
-            var unused = context.after(soon ? CLOSING_TICK_NANOS : HOLDING_TICK_NANOS, tickTask);
+            var unused = context.after(soon && !jobs.isEmpty() ? CLOSING_TICK_NANOS : HOLDING_TICK_NANOS, tickTask);
         }
     }
 

@@ -101,6 +101,18 @@ class PlacementTest {
     }
 
     @Test
+    void eventsWaitOnlyUntilAJobOpens() throws IOException {
+        FakeNode node = new FakeNode(proc, 17, true);
+        List<String> calls = new ArrayList<>();
+        assertThat(node.collector.canWait(() -> calls.add("hurry"))).isTrue();
+        TrackedJob job = node.job("1");
+        assertThat(calls).containsExactly("hurry");
+        assertThat(node.collector.canWait(() -> {})).isFalse();
+        node.end(job);
+        assertThat(node.collector.canWait(() -> {})).isTrue();
+    }
+
+    @Test
     void aLiveStepDaemonBringsWhatEndedUnderItLongBefore() throws IOException {
         FakeNode node = new FakeNode(proc, 17, true);
         node.show(100, "slurmstepd", "/usr/sbin/slurmstepd");

@@ -23,9 +23,19 @@ public interface KernelEvents extends ProcessEvents {
     void processEventsLost(long count);
 
     /**
-     * A batch that held anything is always followed by another: about 10 ms later, or at once if it had not caught up.
+     * A batch that held anything is always followed by another: about 10 ms later unless it {@link #canWait}, or at once
+     * if it had not caught up.
      *
      * @param caughtUp whether every socket was read until it was empty
      */
     void batchEnd(boolean caughtUp);
+
+    /**
+     * Whether the next batch may come 100 ms later.
+     *
+     * @param hurry ends that wait
+     */
+    default boolean canWait(Runnable hurry) {
+        return false;
+    }
 }

@@ -1,6 +1,7 @@
 package org.jobtally.kernel.events;
 
 import java.io.IOException;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.jobtally.kernel.KernelLoop;
@@ -13,7 +14,9 @@ import org.jspecify.annotations.Nullable;
  * times what a record does, and with no timer at all while none do.
  */
 public final class KernelListener implements AutoCloseable {
-    private static final long PAUSE_MILLIS = 10;
+    private static final long PAUSE_MICROS = 10_000;
+    /** While nothing needs the events soon. The sockets hold this much of a storm on every CPU. */
+    private static final long LONG_PAUSE_MICROS = 100_000;
     /** Netty runs a task that is due at once without polling in between, which would starve other descriptors. */
     private static final long CATCH_UP_MICROS = 100;
     /** A storm that outruns the reader must not hold up a shutdown for ever. */
@@ -22,15 +25,19 @@ public final class KernelListener implements AutoCloseable {
     private final KernelLoop loop;
     private final KernelSockets sockets;
     private final KernelProbe proof;
+    private final KernelEvents events;
     private final Runnable nextBatch = this::readAndPlanNext;
+    private final Runnable hurry = this::endLongPause;
     private KernelLoop.@Nullable Watch watch;
+    private @Nullable Future<?> longPause;
     private boolean paused;
     private boolean closed;
 
-    private KernelListener(KernelLoop loop, KernelSockets sockets, KernelProbe proof) {
+    private KernelListener(KernelLoop loop, KernelSockets sockets, KernelProbe proof, KernelEvents events) {
         this.loop = loop;
         this.sockets = sockets;
         this.proof = proof;
+        this.events = events;
     }
 
     /** Blocks until a record of our own has arrived. Every exit after it returns is read or counted as lost. */
@@ -47,7 +54,7 @@ public final class KernelListener implements AutoCloseable {
         } catch (IOException e) {
             throw Refusal.of(e);
         }
-        KernelListener listener = new KernelListener(loop, sockets, proof);
+        KernelListener listener = new KernelListener(loop, sockets, proof, events);
         try {
             loop.runAndWait(() -> {
                 events.listening(proof.recordVersion(), proof.processEvents());
@@ -89,6 +96,7 @@ public final class KernelListener implements AutoCloseable {
         if (closed || watch == null) {
             return;
         }
+        longPause = null;
         // Whatever is thrown, the next batch is planned: a paused listener with no timer would never read again.
         Batch batch = Batch.CAUGHT_UP;
         try {
@@ -106,12 +114,25 @@ public final class KernelListener implements AutoCloseable {
             }
             return;
         }
-        long micros = batch == Batch.BEHIND ? CATCH_UP_MICROS : TimeUnit.MILLISECONDS.toMicros(PAUSE_MILLIS);
-        var unused = loop.executor().schedule(nextBatch, micros, TimeUnit.MICROSECONDS);
+        if (batch == Batch.CAUGHT_UP && events.canWait(hurry)) {
+            longPause = readIn(LONG_PAUSE_MICROS);
+        } else {
+            var unused = readIn(batch == Batch.BEHIND ? CATCH_UP_MICROS : PAUSE_MICROS);
+        }
         if (!paused) {
             paused = true;
             readiness.pause();
         }
+    }
+
+    private void endLongPause() {
+        if (longPause != null && longPause.cancel(false)) {
+            var unused = readIn(0);
+        }
+    }
+
+    private Future<?> readIn(long micros) {
+        return loop.executor().schedule(nextBatch, micros, TimeUnit.MICROSECONDS);
     }
 
     private Batch read() {

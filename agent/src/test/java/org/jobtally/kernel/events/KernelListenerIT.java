@@ -98,6 +98,35 @@ class KernelListenerIT {
     }
 
     @Test
+    void aLongPauseEndsAheadOfEveryTimerWhenItIsHurried() throws Exception {
+        CompletableFuture<Long> batchesMeanwhile = new CompletableFuture<>();
+        RecordedKernelEvents waiting = new RecordedKernelEvents() {
+            private boolean waited;
+
+            @Override
+            public boolean canWait(Runnable hurry) {
+                if (waited) {
+                    return false;
+                }
+                waited = true;
+                long before = batches.get();
+                loop.executor().execute(() -> {
+                    hurry.run();
+                    var unused = loop.executor()
+                            .schedule(() -> batchesMeanwhile.complete(batches.get() - before), 1, TimeUnit.NANOSECONDS);
+                });
+                return true;
+            }
+        };
+        try (KernelListener listener = KernelListener.start(loop, waiting)) {
+            finish(pinned("true"));
+            assertThat(batchesMeanwhile.get(1, TimeUnit.MINUTES)).isPositive();
+            int pid = finish(pinned("true"));
+            Shell.await("a later exit", () -> !waiting.recordsOf(pid).isEmpty());
+        }
+    }
+
+    @Test
     void countsEachOverrunAndReadsOn() throws Exception {
         SocketPlan tiny = new SocketPlan(List.of(new CpuSocket(cpu, 64 << 10, false)), 64 << 10);
         try (KernelListener listener = KernelListener.start(loop, received, KernelProbe.obtain(machine), tiny)) {
