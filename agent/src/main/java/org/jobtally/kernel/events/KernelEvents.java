@@ -31,7 +31,7 @@ public interface KernelEvents extends ProcessEvents {
     void batchEnd(boolean caughtUp);
 
     /**
-     * Whether the next batch may come 100 ms later.
+     * Whether the next batch may come up to 100 ms later.
      *
      * @param hurry ends that wait
      */

@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the kernel's sockets on the loop: in batches 10 ms apart while events come, since a wake-up costs several
- * times what a record does, and with no timer at all while none do.
+ * times what a record does, and with no timer at all while none do. With no job open, batches are further apart.
  */
 public final class KernelListener implements AutoCloseable {
     private static final long PAUSE_MICROS = 10_000;
-    /** While nothing needs the events soon. The sockets hold this much of a storm on every CPU. */
-    private static final long LONG_PAUSE_MICROS = 100_000;
+    /** While nothing needs the events soon, and as far as the sockets hold a storm of that length. */
+    private static final long MAX_PAUSE_MICROS = 100_000;
     /** Netty runs a task that is due at once without polling in between, which would starve other descriptors. */
     private static final long CATCH_UP_MICROS = 100;
     /** A storm that outruns the reader must not hold up a shutdown for ever. */
@@ -26,6 +26,7 @@ public final class KernelListener implements AutoCloseable {
     private final KernelSockets sockets;
     private final KernelProbe proof;
     private final KernelEvents events;
+    private final long longPauseMicros;
     private final Runnable nextBatch = this::readAndPlanNext;
     private final Runnable hurry = this::endLongPause;
     private KernelLoop.@Nullable Watch watch;
@@ -33,11 +34,13 @@ public final class KernelListener implements AutoCloseable {
     private boolean paused;
     private boolean closed;
 
-    private KernelListener(KernelLoop loop, KernelSockets sockets, KernelProbe proof, KernelEvents events) {
+    private KernelListener(
+            KernelLoop loop, KernelSockets sockets, KernelProbe proof, KernelEvents events, SocketPlan plan) {
         this.loop = loop;
         this.sockets = sockets;
         this.proof = proof;
         this.events = events;
+        longPauseMicros = Math.max(PAUSE_MICROS, Math.min(MAX_PAUSE_MICROS, plan.holdsMicros()));
     }
 
     /** Blocks until a record of our own has arrived. Every exit after it returns is read or counted as lost. */
@@ -54,7 +57,7 @@ public final class KernelListener implements AutoCloseable {
         } catch (IOException e) {
             throw Refusal.of(e);
         }
-        KernelListener listener = new KernelListener(loop, sockets, proof, events);
+        KernelListener listener = new KernelListener(loop, sockets, proof, events, plan);
         try {
             loop.runAndWait(() -> {
                 events.listening(proof.recordVersion(), proof.processEvents());
@@ -115,7 +118,7 @@ public final class KernelListener implements AutoCloseable {
             return;
         }
         if (batch == Batch.CAUGHT_UP && events.canWait(hurry)) {
-            longPause = readIn(LONG_PAUSE_MICROS);
+            longPause = readIn(longPauseMicros);
         } else {
             var unused = readIn(batch == Batch.BEHIND ? CATCH_UP_MICROS : PAUSE_MICROS);
         }

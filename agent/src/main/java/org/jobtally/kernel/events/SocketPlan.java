@@ -14,6 +14,8 @@ public record SocketPlan(List<CpuSocket> cpuSockets, int connectorBytes) {
     private static final int SHARE_OF_MEMORY = 128;
     /** A virtual machine may list hundreds of CPUs that it will never be given. */
     private static final int ONLINE_WEIGHT = 8;
+    /** Some 60,000 threads that end on one CPU in a second. */
+    private static final int STORM_BYTES_PER_MICRO = 100;
 
     public static SocketPlan of(Machine machine) {
         long share = machine.memoryBytes() / SHARE_OF_MEMORY;
@@ -33,6 +35,11 @@ public record SocketPlan(List<CpuSocket> cpuSockets, int connectorBytes) {
                                 machine.ticklessCpus().get(cpu)))
                         .toList(),
                 half);
+    }
+
+    /** How long an online CPU's socket can go unread in a storm. */
+    long holdsMicros() {
+        return cpuSockets.stream().mapToLong(CpuSocket::bufferBytes).max().orElse(0) / STORM_BYTES_PER_MICRO;
     }
 
     public long totalBytes() {

@@ -34,6 +34,16 @@ class SocketPlanTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"0-1, 16, 335", "0-63, 16, 10", "0-255, 2048, 20"})
+    void smallerSocketsHoldAShorterStorm(String cpus, long memoryGib, long millis) {
+        BitSet all = CpuList.parse(cpus);
+        assertThat(SocketPlan.of(new Machine(all, all, new BitSet(), memoryGib << 30))
+                                .holdsMicros()
+                        / 1000)
+                .isEqualTo(millis);
+    }
+
+    @ParameterizedTest
     @CsvSource({"2-3, 2-3", "'', ''", "'   (null)', ''", ", ''"})
     void onlyCpusInNohzFullAreTickless(String listed, String tickless, @TempDir Path directory) throws IOException {
         Path file = directory.resolve("nohz_full");
