@@ -253,20 +253,20 @@ final class SchedulerJob implements JobLifecycle.Actions {
         facts().exitCode = exitCode;
         describe(JobDescription::derive);
         CompletableFuture<Void> started = runStartHooks();
-        Log.ifFails(
-                "storing job " + facts().jobId,
-                parts.store()
-                        .finish(tracked, outcome)
-                        .whenComplete((job, failure) -> {
-                            if (failure != null) {
-                                stored.completeExceptionally(failure);
-                            } else {
-                                stored.complete(job.record());
-                            }
-                        })
-                        .thenCombine(started, (job, done) -> job)
-                        .thenCompose(job ->
-                                parts.hooks().jobEnded(HookVariables.atEnd(job.record(), job.file()), job.summary())));
+        CompletableFuture<Void> hooksOver = parts.store()
+                .finish(tracked, outcome)
+                .whenComplete((job, failure) -> {
+                    if (failure != null) {
+                        stored.completeExceptionally(failure);
+                    } else {
+                        stored.complete(job.record());
+                    }
+                })
+                .thenCombine(started, (job, done) -> job)
+                .thenCompose(
+                        job -> parts.hooks().jobEnded(HookVariables.atEnd(job.record(), job.file()), job.summary()));
+        parts.hooks().expectEnd(facts().jobId, hooksOver);
+        Log.ifFails("storing job " + facts().jobId, hooksOver);
         onEnd.accept(this);
     }
 

@@ -249,6 +249,26 @@ class AgentIT {
         }
     }
 
+    @Test
+    void aJobThatEndsAsTheAgentStopsGetsItsEndHook(@TempDir Path site) throws Exception {
+        Path hook = Files.createDirectory(site.resolve("job-end.d")).resolve("note");
+        Files.writeString(hook, "#!/bin/sh\necho $JOBTALLY_JOB_ID >" + site + "/ended\n");
+        Shell.run("chmod", "-R", "755", site).ok();
+        try (HandMadeJobs own = new HandMadeJobs();
+                Agent stopping = Agent.configured("hooks_dir = '" + site + "'\n", "--cgroup-root", own.root())) {
+            HandMadeJobs.Job job = own.start(8, OWNER, GIB, "read -r; true");
+            stopping.awaitReport("8", "running");
+            Shell.run("kill", "-STOP", stopping.pid()).ok();
+            job.finish();
+            Shell.run("sh", "-c", "kill -TERM $0; kill -CONT $0", stopping.pid())
+                    .ok();
+
+            assertThat(stopping.stop()).isZero();
+            assertThat(stopping.log()).doesNotContain("were not run");
+            assertThat(site.resolve("ended")).hasContent("8");
+        }
+    }
+
     private static void awaitMessage(UnixDatagramChannel systemd, String start) throws Exception {
         Shell.await(start, () -> ServiceNotifierTest.next(systemd).startsWith(start));
     }

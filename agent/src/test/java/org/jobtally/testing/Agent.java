@@ -51,6 +51,12 @@ public final class Agent implements AutoCloseable {
                 Files.createDirectories(directory.resolve("cgroup/memory"))
                         .getParent()
                         .toString());
+        if (!List.of(flags).contains("--cgroup-root")) {
+            // With no name given, it would take the slurmd of a lab that runs beside it for its own.
+            options.put(
+                    "--node",
+                    Files.readString(Path.of("/proc/sys/kernel/hostname")).split("[.\n]", 2)[0]);
+        }
         for (int i = 0; i < flags.length; i += 2) {
             options.put(flags[i].toString(), flags[i + 1].toString());
         }

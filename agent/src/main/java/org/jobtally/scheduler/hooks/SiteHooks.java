@@ -9,6 +9,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -33,13 +35,16 @@ public final class SiteHooks implements AutoCloseable {
     private static final int MAX_WAITING_JOBS = 1024;
     private static final int MAX_HOOKS = 64;
     private static final int WRITABLE_BY_GROUP_OR_OTHERS = 0b000_010_010;
-    private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
+    private static final Duration ENDS_WAIT = Duration.ofSeconds(5);
+    private static final Duration STARTS_WAIT = Duration.ofSeconds(2);
     private static final Pattern LEFTOVER = Pattern.compile("\\..*|.*(~|\\.dpkg-\\w+|\\.rpm(new|save|orig))");
 
     private volatile Config config;
     private final WorkerPool starts = new WorkerPool("start-hooks", JOBS_AT_ONCE, MAX_WAITING_JOBS);
     private final WorkerPool ends = new WorkerPool("end-hooks", JOBS_AT_ONCE, MAX_WAITING_JOBS);
     private final AtomicLong failures = new AtomicLong();
+    /** With their jobs' ids. */
+    private final Map<CompletableFuture<?>, String> endHooksDue = new ConcurrentHashMap<>();
 
     public SiteHooks(Config config) {
         this.config = config;
@@ -58,6 +63,12 @@ public final class SiteHooks implements AutoCloseable {
     /** Each hook gets the summary on stdin. */
     public CompletableFuture<Void> jobEnded(HookVariables variables, Supplier<String> summary) {
         return queue(ends, END, variables, summary);
+    }
+
+    /** Has {@link #close} wait for the end hooks of a job whose record is still on its way. */
+    public void expectEnd(String jobId, CompletableFuture<?> hooksOver) {
+        endHooksDue.put(hooksOver, jobId);
+        var unused = hooksOver.whenComplete((done, failure) -> endHooksDue.remove(hooksOver));
     }
 
     /** Each hook that would not be run, and why. It blocks. */
@@ -84,8 +95,19 @@ public final class SiteHooks implements AutoCloseable {
 
     @Override
     public void close() {
-        starts.close(CLOSE_WAIT);
-        ends.close(CLOSE_WAIT);
+        CompletableFuture.allOf(endHooksDue.keySet().toArray(CompletableFuture[]::new))
+                .handle((done, failure) -> true)
+                .completeOnTimeout(false, ENDS_WAIT.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+        List<String> unfinished = endHooksDue.entrySet().stream()
+                .filter(due -> !due.getKey().isDone())
+                .map(Map.Entry::getValue)
+                .sorted()
+                .toList();
+        if (!unfinished.isEmpty()) {
+            fail("the agent stops before the hooks in " + END + " are over for " + String.join(", ", unfinished));
+        }
+        starts.close(STARTS_WAIT);
     }
 
     private CompletableFuture<Void> queue(
