@@ -52,7 +52,9 @@ class RunIT {
         assertThat(run.command("sort").get("processes").asInt()).isGreaterThanOrEqualTo(201);
         assertThat(run.command("dd").get("peak_rss_bytes").asLong()).isBetween(595 * Sizes.MIB, 610 * Sizes.MIB);
         assertThat(run.number("/memory/peak_bytes")).isBetween(1024.0 * Sizes.MIB, 1400.0 * Sizes.MIB);
-        assertThat(run.processes()).hasSize((int) run.number("/processes"));
+        // Where python3 is a slow wrapper, such as pyenv's, each worker has a row for that too.
+        assertThat(run.processes().stream().map(row -> row.get("pid")).distinct())
+                .hasSize((int) run.number("/processes"));
     }
 
     @Test
