@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -39,12 +40,13 @@ public final class SiteHooks implements AutoCloseable {
     private static final Duration STARTS_WAIT = Duration.ofSeconds(2);
     private static final Pattern LEFTOVER = Pattern.compile("\\..*|.*(~|\\.dpkg-\\w+|\\.rpm(new|save|orig))");
 
+    private record EndingJob(String id, CompletableFuture<?> hooksOver) {}
+
     private volatile Config config;
     private final WorkerPool starts = new WorkerPool("start-hooks", JOBS_AT_ONCE, MAX_WAITING_JOBS);
     private final WorkerPool ends = new WorkerPool("end-hooks", JOBS_AT_ONCE, MAX_WAITING_JOBS);
     private final AtomicLong failures = new AtomicLong();
-    /** With their jobs' ids. */
-    private final Map<CompletableFuture<?>, String> endHooksDue = new ConcurrentHashMap<>();
+    private final Set<EndingJob> ending = ConcurrentHashMap.newKeySet();
 
     public SiteHooks(Config config) {
         this.config = config;
@@ -67,8 +69,9 @@ public final class SiteHooks implements AutoCloseable {
 
     /** Has {@link #close} wait for the end hooks of a job whose record is still on its way. */
     public void expectEnd(String jobId, CompletableFuture<?> hooksOver) {
-        endHooksDue.put(hooksOver, jobId);
-        var unused = hooksOver.whenComplete((done, failure) -> endHooksDue.remove(hooksOver));
+        EndingJob job = new EndingJob(jobId, hooksOver);
+        ending.add(job);
+        var unused = hooksOver.whenComplete((done, failure) -> ending.remove(job));
     }
 
     /** Each hook that would not be run, and why. It blocks. */
@@ -95,13 +98,13 @@ public final class SiteHooks implements AutoCloseable {
 
     @Override
     public void close() {
-        CompletableFuture.allOf(endHooksDue.keySet().toArray(CompletableFuture[]::new))
+        CompletableFuture.allOf(ending.stream().map(EndingJob::hooksOver).toArray(CompletableFuture[]::new))
                 .handle((done, failure) -> true)
                 .completeOnTimeout(false, ENDS_WAIT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
-        List<String> unfinished = endHooksDue.entrySet().stream()
-                .filter(due -> !due.getKey().isDone())
-                .map(Map.Entry::getValue)
+        List<String> unfinished = ending.stream()
+                .filter(job -> !job.hooksOver().isDone())
+                .map(EndingJob::id)
                 .sorted()
                 .toList();
         if (!unfinished.isEmpty()) {
