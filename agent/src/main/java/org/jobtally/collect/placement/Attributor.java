@@ -281,6 +281,7 @@ public final class Attributor {
             }
         });
         threadGroups.sweep();
+        table.trim();
         Log.ifFails(
                 "looking for vanished processes",
                 reader.read(() -> suspects.stream()

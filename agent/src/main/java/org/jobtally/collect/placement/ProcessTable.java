@@ -26,6 +26,7 @@ final class ProcessTable {
     private final @Nullable TrackedProcess[] buckets = new TrackedProcess[BUCKETS];
     private final ArrayDeque<TrackedProcess> spare = new ArrayDeque<>();
     private int size;
+    private int fewestSpare;
 
     static boolean isWithinShare(int own, int free) {
         return own < SHARE_PER_FREE_PLACE * free;
@@ -59,6 +60,7 @@ final class ProcessTable {
         }
         forgetSkipped(pid);
         TrackedProcess process = spare.isEmpty() ? new TrackedProcess() : spare.removeLast();
+        fewestSpare = Math.min(fewestSpare, spare.size());
         process.reset(pid, nowNanos);
         process.inTable = true;
         process.nextInTable = buckets[pid & (BUCKETS - 1)];
@@ -135,6 +137,14 @@ final class ProcessTable {
         if (spare.size() < MAX_SPARE) {
             spare.addLast(process);
         }
+    }
+
+    /** Frees the entries that were spare all the time since the last call, as after a storm. */
+    void trim() {
+        for (; fewestSpare > 0; fewestSpare--) {
+            spare.removeFirst();
+        }
+        fewestSpare = spare.size();
     }
 
     /** The action may remove the process that it is given, and no other. */
