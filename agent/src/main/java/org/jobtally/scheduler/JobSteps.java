@@ -12,6 +12,7 @@ import java.util.Objects;
 import org.jobtally.collect.TrackedJob;
 import org.jobtally.collect.placement.UnclaimedStep;
 import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.kernel.cgroup.NodeMemory;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.StepUse;
@@ -37,6 +38,7 @@ final class JobSteps {
     final JobSensors sensors;
     final JobReader reader;
     private final TrackedJob tracked;
+    private final @Nullable Long nodeKillsAtStart = NodeMemory.oomKills();
     private final Map<String, Step> live = new LinkedHashMap<>();
     private final Deque<Step> recent = new ArrayDeque<>();
     private final StepHistory history = new StepHistory();
@@ -129,6 +131,11 @@ final class JobSteps {
     @Nullable
     Step named(String name) {
         return live.get(name);
+    }
+
+    /** Whether the kernel has killed any process on the node for memory since the job began. */
+    boolean nodeHadKill() {
+        return nodeKillsAtStart != null && !nodeKillsAtStart.equals(NodeMemory.oomKills());
     }
 
     boolean anyRunning() {

@@ -24,6 +24,10 @@ final class MemoryKill {
         mostBytes = Math.max(mostBytes, bytesAtKill);
     }
 
+    boolean anyKilled() {
+        return killedNanos != Long.MIN_VALUE;
+    }
+
     /** Whether a process was killed while it and those beside it filled that limit. */
     boolean happenedUnder(long limitBytes) {
         return mostBytes >= AT_LIMIT * limitBytes;

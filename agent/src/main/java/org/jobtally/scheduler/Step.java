@@ -69,6 +69,9 @@ final class Step {
     /** Null once the kernel's own count is known to be whole. */
     private @Nullable MemoryKill memoryKill = new MemoryKill();
 
+    /** It was over before its limit could be read, and the node had a kill for memory. */
+    private boolean mayHaveMetUnknownLimit;
+
     private long readNanos = System.nanoTime() - MIN_NANOS_BETWEEN_EARLY_READS;
     private int mostTaskDirectories;
     private int thaws;
@@ -198,9 +201,9 @@ final class Step {
         // Until the step's end, the kernel's own count can still be read.
         if (memoryKill != null
                 && end != null
-                && limitBytes != null
                 && !cancelled
-                && memoryKill.happenedUnder(limitBytes)) {
+                && ((limitBytes != null && memoryKill.happenedUnder(limitBytes))
+                        || (mayHaveMetUnknownLimit && memoryKill.anyKilled()))) {
             usage = usage.atLeast(Figure.OOM_KILLS, 1L);
         }
         return new StepUse(name, start, end, usage, stage == Stage.FINAL);
@@ -214,6 +217,7 @@ final class Step {
         exits.close();
         sensors.close();
         known = new int[0];
+        mayHaveMetUnknownLimit = limit == null && tasks.isEmpty() && steps.nodeHadKill();
         if (memoryKill != null && nodeHadNoKill()) {
             memoryKill = null;
         }

@@ -115,10 +115,10 @@ class SlurmUnseenIT {
     void aMemoryKillInAStepIsToldByItsExit() throws Exception {
         Path gate = lab.gate("grow");
         String id = lab.submit(
-                "srun --mem=200M sh -c ': <%s; exec %s hold 400 0'; echo over; sleep 1".formatted(gate, workload),
+                "srun --mem=200M sh -c 'cat %s; exec %s hold 400 0'; echo over; sleep 1".formatted(gate, workload),
                 "-wn1",
                 "--mem=1G");
-        agent.awaitCommand(id, "sh");
+        agent.awaitCommand(id, "cat");
         agent.whileStopped(() -> {
             lab.open(gate);
             Shell.await("the step's end", () -> lab.output(id).contains("over"));
@@ -131,6 +131,28 @@ class SlurmUnseenIT {
                 .extracting(
                         StepUse::step, StepUse::oomKills, step -> step.memory().requestedBytes())
                 .containsExactly(tuple("batch", 0L, 1024 * MIB), tuple("0", 1L, 200 * MIB));
+    }
+
+    @Test
+    void aMemoryKillIsNoticedInAStepThatWasNeverSeen() throws Exception {
+        Path gate = lab.gate("launch");
+        String id = lab.submit(
+                "cat %s; srun --mem=200M %s hold 400 0; sleep 0.5; echo over; sleep 2".formatted(gate, workload),
+                "-wn1",
+                "--mem=1G");
+        agent.awaitCommand(id, "cat");
+        agent.whileStopped(() -> {
+            lab.open(gate);
+            Shell.await("the step's end", () -> lab.output(id).contains("over"));
+            return id;
+        });
+
+        NodeRecord job = agent.ended(id);
+        assertThat(job.outcome()).isEqualTo(Outcome.OUT_OF_MEMORY);
+        assertThat(job.steps())
+                .extracting(StepUse::step, StepUse::oomKills)
+                .containsExactly(tuple("batch", 0L), tuple("0", 1L));
+        assertThat(job.complete()).isFalse();
     }
 
     @Test
