@@ -14,6 +14,7 @@ import org.jobtally.collect.placement.PlacedJob;
 import org.jobtally.collect.placement.TrackedProcess;
 import org.jobtally.model.Fact;
 import org.jobtally.model.NodeRecord;
+import org.jobtally.model.ProcessExit;
 import org.jobtally.model.ProcessFigures;
 import org.jobtally.model.ProcessSink;
 import org.jobtally.model.StepUse;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What one job has used and what was missed of it: the receiving end of attribution. */
 final class Account implements PlacedJob {
+    private static final long LEFTOVER_NANOS = 2_000_000_000L;
+
     /** Further reasons are left out; the job is incomplete all the same. */
     private static final int MAX_REASONS = 16;
 
@@ -54,6 +57,9 @@ final class Account implements PlacedJob {
     long nextSeq;
     long helperCpuNanos;
     long lastProcessEndNanos;
+    /** The job's age when its script's epilog had the counters read. */
+    long epilogNanos = -1;
+
     long ambiguousRecords;
     long lostBeforeResume;
     boolean countedRoot;
@@ -85,7 +91,9 @@ final class Account implements PlacedJob {
             helperCpuNanos += figures.cpuNanos();
             return;
         }
-        lastProcessEndNanos = Math.max(lastProcessEndNanos, figures.startOffsetNanos + figures.elapsedNanos);
+        if (!wasKilledAsLeftover(figures)) {
+            lastProcessEndNanos = Math.max(lastProcessEndNanos, figures.startOffsetNanos + figures.elapsedNanos);
+        }
         for (int i = 0; i < cpuWindows.size(); i++) {
             cpuWindows.get(i).add(figures);
         }
@@ -104,6 +112,13 @@ final class Account implements PlacedJob {
             onExit.accept(figures);
         }
         emit(figures);
+    }
+
+    /** Slurm kills what a script left in the background, and removes the cgroup at once. The epilog's reading holds it. */
+    private boolean wasKilledAsLeftover(ProcessFigures figures) {
+        return figures.signal() == ProcessExit.SIGKILL
+                && epilogNanos >= Math.max(0, figures.startOffsetNanos)
+                && figures.startOffsetNanos + figures.elapsedNanos <= epilogNanos + LEFTOVER_NANOS;
     }
 
     /** Once the scheduler adds up some steps as "other", that takes the processes of all that it does not list. */

@@ -294,7 +294,8 @@ public final class TrackedJob {
     /** The record that {@link #end} would give now, with the job left open. */
     public CompletableFuture<NodeRecord> preview(@Nullable Outcome outcome) {
         return onLoop(() -> settled().thenApply(unused -> {
-                    sample();
+                    finalSample();
+                    account.epilogNanos = account.ageNanos(context.nowNanos());
                     Draft draft = draft(true, outcome, false);
                     // The caller holds the cgroup, and whatever still runs would end with the job.
                     draft.peakFinal = draft.sensed.get(Figure.PEAK_BYTES) != null;

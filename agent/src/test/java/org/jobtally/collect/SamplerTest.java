@@ -11,10 +11,13 @@ import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Usage;
+import org.jobtally.netlink.fake.FakeThread;
 import org.jobtally.sensor.Sensor;
 import org.jobtally.sensor.Sensors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SamplerTest {
 
@@ -114,5 +117,28 @@ class SamplerTest {
         assertThat(node.await(job.checkpoint()).record().usage().get(Figure.CPU_ENERGY_JOULES))
                 .isEqualTo(900);
         assertThat(node.end(job).usage().get(Figure.CPU_ENERGY_JOULES)).isEqualTo(900);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"9, 100, true", "0, 100, false", "9, 5000, false"})
+    void aLeftoverThatIsKilledJustAfterTheEpilogLeavesThePeakFinal(
+            int waitStatus, long millis, boolean isFinal, @TempDir Path proc) throws IOException {
+        FakeNode node = new FakeNode(proc, 17, true);
+        TrackedJob job = node.job("1");
+        Sensor memory = new FixedSensor(Usage.UNKNOWN.with(Figure.PEAK_BYTES, 1L << 30), true);
+        job.openSensors(new Sensors(List.of(new Sensor.Type("memory", true, target -> memory))))
+                .attach(Cgroup.v2(proc), true);
+        long start = node.now;
+        node.fork(99, 100);
+        node.show(100, "sleep", "/usr/bin/sleep");
+        job.member(100, "batch", 0);
+        node.pass(FakeNode.SECOND);
+        node.await(job.preview(null));
+        node.pass(millis * FakeNode.MS);
+        FakeThread leftover = FakeNode.process(100, 99, "sleep", node.now - start);
+        leftover.waitStatus = waitStatus;
+        node.exit(leftover);
+
+        assertThat(node.end(job).memory().peakFinal()).isEqualTo(isFinal);
     }
 }
