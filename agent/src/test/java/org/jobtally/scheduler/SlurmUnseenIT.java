@@ -114,18 +114,10 @@ class SlurmUnseenIT {
     @Test
     void aMemoryKillInAStepIsToldByItsExit() throws Exception {
         Path gate = lab.gate("grow");
-        String id = lab.submit(
-                "srun --mem=200M sh -c 'cat %s; exec %s hold 400 0'; echo over; sleep 1".formatted(gate, workload),
-                "-wn1",
-                "--mem=1G");
-        agent.awaitCommand(id, "cat");
-        agent.whileStopped(() -> {
-            lab.open(gate);
-            Shell.await("the step's end", () -> lab.output(id).contains("over"));
-            return id;
-        });
+        NodeRecord job = runWithAgentStopped(
+                gate,
+                "srun --mem=200M sh -c 'cat %s; exec %s hold 400 0'; echo over; sleep 1".formatted(gate, workload));
 
-        NodeRecord job = agent.ended(id);
         assertThat(job.outcome()).isEqualTo(Outcome.OUT_OF_MEMORY);
         assertThat(job.steps())
                 .extracting(
@@ -136,23 +128,26 @@ class SlurmUnseenIT {
     @Test
     void aMemoryKillIsNoticedInAStepThatWasNeverSeen() throws Exception {
         Path gate = lab.gate("launch");
-        String id = lab.submit(
-                "cat %s; srun --mem=200M %s hold 400 0; sleep 0.5; echo over; sleep 2".formatted(gate, workload),
-                "-wn1",
-                "--mem=1G");
+        NodeRecord job = runWithAgentStopped(
+                gate, "cat %s; srun --mem=200M %s hold 400 0; sleep 0.5; echo over; sleep 2".formatted(gate, workload));
+
+        assertThat(job.outcome()).isEqualTo(Outcome.OUT_OF_MEMORY);
+        assertThat(job.steps())
+                .extracting(StepUse::step, StepUse::oomKills)
+                .containsExactly(tuple("batch", 0L), tuple("0", 1L));
+        assertThat(job.complete()).isFalse();
+    }
+
+    /** The agent is stopped from when the job's {@code cat} waits at the gate until the job prints "over". */
+    private NodeRecord runWithAgentStopped(Path gate, String script) throws Exception {
+        String id = lab.submit(script, "-wn1", "--mem=1G");
         agent.awaitCommand(id, "cat");
         agent.whileStopped(() -> {
             lab.open(gate);
             Shell.await("the step's end", () -> lab.output(id).contains("over"));
             return id;
         });
-
-        NodeRecord job = agent.ended(id);
-        assertThat(job.outcome()).isEqualTo(Outcome.OUT_OF_MEMORY);
-        assertThat(job.steps())
-                .extracting(StepUse::step, StepUse::oomKills)
-                .containsExactly(tuple("batch", 0L), tuple("0", 1L));
-        assertThat(job.complete()).isFalse();
+        return agent.ended(id);
     }
 
     @Test
