@@ -137,9 +137,15 @@ public final class ProcFiles {
         return environment;
     }
 
-    /** What it gave back with {@code MADV_FREE} and has not used since. It can hang, and walks all its pages. */
-    public long lazyFreeBytes(int pid) {
-        return number(read(root + pid + "/smaps_rollup", MAX_STATUS_BYTES), "LazyFree", 10) * 1024;
+    /** It can hang, and walks all its pages. Where those cannot be read, all that is resident counts as in use. */
+    public AnonymousPages anonymousPages(int pid) {
+        String pages = read(root + pid + "/smaps_rollup", MAX_STATUS_BYTES);
+        if (pages.isEmpty()) {
+            ProcessSample sample = sample(pid);
+            return new AnonymousPages(sample == null ? 0 : sample.rssBytes(), 0);
+        }
+        long freeBytes = number(pages, "LazyFree", 10) * 1024;
+        return new AnonymousPages(number(pages, "Anonymous", 10) * 1024 - freeBytes, freeBytes);
     }
 
     /** The number after {@code key:} at the start of a line, or 0. */

@@ -2,6 +2,7 @@ package org.jobtally.sensor.memory;
 
 import java.util.stream.IntStream;
 import org.jobtally.kernel.cgroup.Cgroup;
+import org.jobtally.kernel.proc.AnonymousPages;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.support.Log;
@@ -23,6 +24,7 @@ final class LazyPages {
     private static final int MAX_PROCESSES = 64;
 
     private final Cgroup cgroup;
+    private final ProcFiles proc;
     private final JobReader reader;
     private final Runnable grew;
     private long takenBackBytes;
@@ -30,14 +32,17 @@ final class LazyPages {
     private boolean asking;
 
     /** @param grew runs on the loop when more is in use again than was known */
-    LazyPages(Cgroup cgroup, JobReader reader, Runnable grew) {
+    LazyPages(Cgroup cgroup, ProcFiles proc, JobReader reader, Runnable grew) {
         this.cgroup = cgroup;
+        this.proc = proc;
         this.reader = reader;
         this.grew = grew;
     }
 
     /** How much of what the cgroup counts is still free. */
     long bytes(long countedBytes, long anonymousBytes) {
+        // Once pages that were used again are gone, they say nothing of those that are given back later.
+        takenBackBytes = Math.min(takenBackBytes, Math.max(0, countedBytes));
         if (countedBytes < Math.max(MATTERS_BYTES, anonymousBytes / MATTERS_PART)) {
             return 0;
         }
@@ -45,28 +50,36 @@ final class LazyPages {
             asking = true;
             Log.ifFails(
                     "noting freed pages",
-                    reader.read(() -> ask(anonymousBytes))
-                            .exceptionally(failure -> new Answer(0, JobReader.DEADLINE.toNanos()))
-                            .thenAccept(answer -> answered(Math.max(0, countedBytes - answer.freeBytes()), answer)));
+                    reader.read(() -> ask(countedBytes, anonymousBytes))
+                            .exceptionally(failure -> new Answer(countedBytes, JobReader.DEADLINE.toNanos()))
+                            .thenAccept(this::answered));
         }
         return Math.max(0, countedBytes - takenBackBytes);
     }
 
-    private record Answer(long freeBytes, long tookNanos) {}
+    private record Answer(long takenBackBytes, long tookNanos) {}
 
-    private Answer ask(long anonymousBytes) {
+    private Answer ask(long countedBytes, long anonymousBytes) {
         long startNanos = System.nanoTime();
-        long bytes = IntStream.of(cgroup.pids())
+        int[] pids = cgroup.pids();
+        AnonymousPages pages = IntStream.of(pids)
                 .limit(MAX_PROCESSES)
-                .mapToLong(ProcFiles.SYSTEM::lazyFreeBytes)
-                .sum();
+                .mapToObj(proc::anonymousPages)
+                .reduce(AnonymousPages.NONE, AnonymousPages::plus);
+        // Free pages also leave the page tables by an exit or munmap, long before the cgroup stops counting them. So
+        // they were taken back only as far as the processes use more than the cgroup knows of.
+        long noLongerFree = countedBytes - pages.freeBytes();
+        long usedBeyond =
+                pids.length > MAX_PROCESSES ? countedBytes : pages.usedBytes() - (anonymousBytes - countedBytes);
         // Any time beyond that was spent waiting for a CPU, which must not put the next look off.
-        return new Answer(bytes, Math.min(System.nanoTime() - startNanos, anonymousBytes / SLOWEST_BYTES_PER_NANO));
+        return new Answer(
+                Math.max(0, Math.min(noLongerFree, usedBeyond)),
+                Math.min(System.nanoTime() - startNanos, anonymousBytes / SLOWEST_BYTES_PER_NANO));
     }
 
-    private void answered(long usedBytes, Answer answer) {
-        boolean more = usedBytes > takenBackBytes;
-        takenBackBytes = usedBytes;
+    private void answered(Answer answer) {
+        boolean more = answer.takenBackBytes() > takenBackBytes;
+        takenBackBytes = answer.takenBackBytes();
         dueNanos = System.nanoTime() + PARTS_OF_TIME * answer.tookNanos();
         asking = false;
         if (more) {

@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 import org.jobtally.kernel.cgroup.IntervalPeak;
 import org.jobtally.kernel.cgroup.NodeMemory;
 import org.jobtally.kernel.proc.JobReader;
+import org.jobtally.kernel.proc.ProcFiles;
 import org.jobtally.model.Figure;
 import org.jobtally.model.Known;
 import org.jobtally.model.ProcessFigures;
@@ -75,7 +76,7 @@ final class MemorySensor implements Sensor {
                 node.memory,
                 node::hugeBytesAllocated,
                 new MappedFiles(target.cgroup, processes, grew),
-                new LazyPages(target.cgroup, processes, grew));
+                new LazyPages(target.cgroup, ProcFiles.SYSTEM, processes, grew));
         starvation = new Starvation(target.cgroup);
         files = job == null ? new FileReuse(target, node.memory) : job.files;
         // A step's own limit can be a small part of the request, so only its need sets how tight its bound must be.

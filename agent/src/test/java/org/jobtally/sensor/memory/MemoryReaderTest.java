@@ -26,7 +26,7 @@ class MemoryReaderTest {
                 NODE,
                 NODE::hugeBytesAllocated,
                 new MappedFiles(cgroup, null, () -> {}),
-                new LazyPages(cgroup, null, () -> {}));
+                new LazyPages(cgroup, null, null, () -> {}));
     }
 
     @ParameterizedTest(name = "{0}")
@@ -93,7 +93,7 @@ class MemoryReaderTest {
                 generations,
                 () -> 0,
                 new MappedFiles(cgroup, null, () -> {}),
-                new LazyPages(cgroup, null, () -> {}));
+                new LazyPages(cgroup, null, null, () -> {}));
 
         assertThat(reader(cgroup).read().cache().reusedBytes()).isEqualTo(600);
         assertThat(underMglru.read().cache().reusedBytes()).isZero();
