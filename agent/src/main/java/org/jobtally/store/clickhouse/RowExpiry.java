@@ -44,7 +44,10 @@ final class RowExpiry {
     }
 
     private void dropPartitions(TableDefinition<?> table, long days) throws IOException {
-        String oldestKept = Sql.time(Instant.now().minus(Duration.ofDays(days)));
+        // The server's time, as for a TTL, so that a node with a wrong clock cannot empty the tables.
+        Instant now = Instant.ofEpochSecond(
+                server.selectOne("SELECT toUInt32(now()) AS seconds").integer("seconds"));
+        String oldestKept = Sql.time(now.minus(Duration.ofDays(days)));
         List<Long> expired = new ArrayList<>();
         server.select(
                 "SELECT DISTINCT toUInt32OrZero(partition) AS id FROM system.parts WHERE active AND database = "

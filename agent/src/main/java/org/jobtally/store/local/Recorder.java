@@ -105,7 +105,7 @@ public final class Recorder implements AutoCloseable {
         }
         backlog = new RowBacklog(disk, MemoryBackedDirectory.of(layout.root()));
         recovery = new Recovery(layout);
-        retention = new Retention(layout, settings.within(backlog.memory), new RetentionClock(Instant::now));
+        retention = new Retention(layout, settings.within(backlog.memory));
         ended = new EndedJobs(layout, disk, retention);
         source = new StoreSource(layout, ended);
         checkpoints = new Checkpoints(loop, disk, settings.checkpointInterval(), bootId, this::nameOwner);
@@ -164,6 +164,10 @@ public final class Recorder implements AutoCloseable {
         job.sink(tracked.rows);
         open.put(job, tracked);
         checkpoints.add(tracked);
+        if (saved == null) {
+            // A node can boot with its clock years ahead, but gets no job then: the scheduler's credentials expire.
+            retention.expireBy(new RetentionClock(Instant::now));
+        }
         return saved != null;
     }
 

@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jobtally.support.Log;
 import org.jobtally.support.WorkerPool;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Removes ended jobs' files by age and by total size. It has no timer: it runs at start-up and after a job is stored.
@@ -33,7 +34,7 @@ final class Retention {
 
     private final StateLayout layout;
     private volatile StoreSettings settings;
-    private final Supplier<Instant> clock;
+    private volatile @Nullable Supplier<Instant> clock;
     private final WorkerPool thread = new WorkerPool("retention", 1, 1);
     private final AtomicBoolean queued = new AtomicBoolean();
     private final AtomicLong bytes = new AtomicLong();
@@ -62,10 +63,17 @@ final class Retention {
         }
     }
 
-    Retention(StateLayout layout, StoreSettings settings, Supplier<Instant> clock) {
+    Retention(StateLayout layout, StoreSettings settings) {
         this.layout = layout;
         this.settings = settings;
-        this.clock = clock;
+    }
+
+    /** Nothing goes by age before this is called, and the first clock holds. The next stored job causes a sweep. */
+    void expireBy(Supplier<Instant> trusted) {
+        if (clock == null) {
+            clock = trusted;
+            nextSweepNanos = System.nanoTime();
+        }
     }
 
     void use(StoreSettings reloaded) {
@@ -125,7 +133,8 @@ final class Retention {
     }
 
     private void expire(Kind rows, Kind records) throws IOException {
-        Instant now = clock.get();
+        Supplier<Instant> trusted = clock;
+        Instant now = trusted == null ? Instant.EPOCH : trusted.get();
         Instant cutoff = now.minus(settings.maxAge());
         expire(layout.summaries(), cutoff, rows, records);
         expire(layout.damaged(), cutoff, rows, records);

@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,6 +57,21 @@ class RecorderTest {
         assertThat(state.resolve("running")).isEmptyDirectory();
         assertThat(state.resolve("summaries/7.txt")).hasContent("summary");
         assertThat(RecordFile.read(state.resolve("summaries/7.json"))).isEqualTo(stored("7"));
+    }
+
+    /** To the store, a clock that is far ahead looks just so. */
+    @Test
+    void nothingExpiresUntilTheNodeIsGivenAJob() throws Exception {
+        Path old = Samples.store(state, Samples.record("1", "n1", 1001), 0).file();
+        Files.setLastModifiedTime(old, FileTime.from(Instant.now().minus(Duration.ofDays(3650))));
+        try (RecordingNode node = node()) {
+            node.closeAbandoned();
+            Shell.await("the first sweep", () -> node.recorder.counters().storeBytes() > 0 || !Files.exists(old));
+            assertThat(old).exists();
+
+            node.finish(node.start("7", "a"));
+            Shell.await("the old record to go", () -> !Files.exists(old));
+        }
     }
 
     @Test

@@ -71,7 +71,9 @@ class RetentionTest {
     private Retention retention(long maxBytes, Supplier<Instant> clock) {
         StoreSettings settings =
                 new StoreSettings(state, Duration.ofDays(30), maxBytes, Long.MAX_VALUE, Duration.ofMinutes(1));
-        return new Retention(new StateLayout(state), settings, clock);
+        Retention retention = new Retention(new StateLayout(state), settings);
+        retention.expireBy(clock);
+        return retention;
     }
 
     private StoredJob store(int id, int rows, Duration age) throws IOException {
