@@ -51,13 +51,20 @@ final class LazyPages {
             Log.ifFails(
                     "noting freed pages",
                     reader.read(() -> ask(countedBytes, anonymousBytes))
-                            .exceptionally(failure -> new Answer(countedBytes, JobReader.DEADLINE.toNanos()))
+                            .exceptionally(
+                                    failure -> new Answer(countedBytes, countedBytes, JobReader.DEADLINE.toNanos()))
                             .thenAccept(this::answered));
         }
         return Math.max(0, countedBytes - takenBackBytes);
     }
 
-    private record Answer(long takenBackBytes, long tookNanos) {}
+    /**
+     * Of what the cgroup counts as given back.
+     *
+     * @param goneBytes not free in any page table: in use again, or on its way out by an exit or munmap
+     * @param usedBeyondBytes how much more the processes use than the cgroup knows of
+     */
+    private record Answer(long goneBytes, long usedBeyondBytes, long tookNanos) {}
 
     private Answer ask(long countedBytes, long anonymousBytes) {
         long startNanos = System.nanoTime();
@@ -66,23 +73,20 @@ final class LazyPages {
                 .limit(MAX_PROCESSES)
                 .mapToObj(proc::anonymousPages)
                 .reduce(AnonymousPages.NONE, AnonymousPages::plus);
-        // Free pages also leave the page tables by an exit or munmap, long before the cgroup stops counting them. So
-        // they were taken back only as far as the processes use more than the cgroup knows of.
-        long noLongerFree = countedBytes - pages.freeBytes();
-        long usedBeyond =
-                pids.length > MAX_PROCESSES ? countedBytes : pages.usedBytes() - (anonymousBytes - countedBytes);
         // Any time beyond that was spent waiting for a CPU, which must not put the next look off.
         return new Answer(
-                Math.max(0, Math.min(noLongerFree, usedBeyond)),
+                Math.max(0, countedBytes - pages.freeBytes()),
+                pids.length > MAX_PROCESSES ? countedBytes : pages.usedBytes() - (anonymousBytes - countedBytes),
                 Math.min(System.nanoTime() - startNanos, anonymousBytes / SLOWEST_BYTES_PER_NANO));
     }
 
+    /** An exit shows in the page tables long before the cgroup. It must neither add to what was taken back nor cancel it. */
     private void answered(Answer answer) {
-        boolean more = answer.takenBackBytes() > takenBackBytes;
-        takenBackBytes = answer.takenBackBytes();
+        long before = takenBackBytes;
+        takenBackBytes = Math.min(answer.goneBytes(), Math.max(before, answer.usedBeyondBytes()));
         dueNanos = System.nanoTime() + PARTS_OF_TIME * answer.tookNanos();
         asking = false;
-        if (more) {
+        if (takenBackBytes > before) {
             grew.run();
         }
     }

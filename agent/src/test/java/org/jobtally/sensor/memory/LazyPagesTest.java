@@ -6,11 +6,15 @@ import static org.jobtally.support.Sizes.MIB;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.cgroup.Cgroup;
 import org.jobtally.kernel.proc.JobReader;
 import org.jobtally.kernel.proc.ProcFiles;
+import org.jobtally.testing.Shell;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +25,26 @@ class LazyPagesTest {
     @TempDir
     Path root;
 
+    private final AtomicInteger asked = new AtomicInteger();
+    private KernelLoop loop;
+    private LazyPages pages;
+
+    @BeforeEach
+    void start() throws IOException {
+        write("job/cgroup.procs", "7\n");
+        loop = KernelLoop.start();
+        JobReader reader = new JobReader(loop.executor(), read -> {
+            read.run();
+            asked.incrementAndGet();
+        });
+        pages = new LazyPages(Cgroup.v2(root.resolve("job")), new ProcFiles(root), reader, () -> {});
+    }
+
+    @AfterEach
+    void stop() {
+        loop.close();
+    }
+
     @ParameterizedTest(name = "{0}")
     @CsvSource({
         "nothing changed,       700, 600, 600",
@@ -30,21 +54,39 @@ class LazyPagesTest {
         "it unmapped the pages, 100,   0, 600"
     })
     void onlyPagesThatAreUsedAgainAreTakenBack(String what, long anonymous, long lazyFree, long stillFree)
-            throws IOException {
-        write("7/smaps_rollup", "Anonymous: %d kB\nLazyFree: %d kB\n".formatted(anonymous << 10, lazyFree << 10));
+            throws Exception {
+        writePages(anonymous, lazyFree);
 
         assertThat(stillFreeMebibytes()).isEqualTo(stillFree);
     }
 
     @Test
-    void aProcessThatIsExitingTakesNothingBack() throws IOException {
+    void aProcessThatIsExitingTakesNothingBack() throws Exception {
         writeProcess("");
 
         assertThat(stillFreeMebibytes()).isEqualTo(600);
     }
 
     @Test
-    void aProcessWhosePageTablesCannotBeReadUsesAll() throws IOException {
+    void anExitDoesNotMakeFreeWhatWasUsedAgain() throws Exception {
+        writePages(700, 200);
+        assertThat(stillFreeMebibytes()).isEqualTo(200);
+
+        write("7/smaps_rollup", "");
+        assertThat(stillFreeMebibytes()).isEqualTo(200);
+    }
+
+    @Test
+    void whatIsGivenBackASecondTimeIsFree() throws Exception {
+        writePages(700, 0);
+        assertThat(stillFreeMebibytes()).isZero();
+
+        writePages(700, 600);
+        assertThat(stillFreeMebibytes()).isEqualTo(600);
+    }
+
+    @Test
+    void aProcessWhosePageTablesCannotBeReadUsesAll() throws Exception {
         writeProcess("VmPeak:\t716800 kB\nVmSize:\t716800 kB\nVmHWM:\t716800 kB\nVmRSS:\t716800 kB\n");
 
         assertThat(stillFreeMebibytes()).isZero();
@@ -55,17 +97,20 @@ class LazyPagesTest {
         write("7/status", "Name:\tsolver\nPPid:\t1\nUid:\t5\t5\t5\t5\n" + memory);
     }
 
-    private long stillFreeMebibytes() throws IOException {
-        write("job/cgroup.procs", "7\n");
+    private void writePages(long anonymous, long lazyFree) throws IOException {
+        write("7/smaps_rollup", "Anonymous: %d kB\nLazyFree: %d kB\n".formatted(anonymous << 10, lazyFree << 10));
+    }
+
+    /** Reads until the page tables were asked, and then once more, which follows the answer on the loop. */
+    private long stillFreeMebibytes() throws Exception {
         AtomicLong bytes = new AtomicLong();
-        try (KernelLoop loop = KernelLoop.start()) {
-            JobReader reader = new JobReader(loop.executor(), Runnable::run);
-            LazyPages pages = new LazyPages(Cgroup.v2(root.resolve("job")), new ProcFiles(root), reader, () -> {});
-            // The first reading asks, and its answer is on the loop before the second.
-            for (int reading = 0; reading < 2; reading++) {
-                loop.runAndWait(() -> bytes.set(pages.bytes(600 * MIB, 700 * MIB)));
-            }
-        }
+        Runnable read = () -> bytes.set(pages.bytes(600 * MIB, 700 * MIB));
+        int before = asked.get();
+        Shell.await("a look at the page tables", () -> {
+            loop.runAndWait(read);
+            return asked.get() > before;
+        });
+        loop.runAndWait(read);
         return bytes.get() / MIB;
     }
 
