@@ -48,6 +48,7 @@ public final class Archive implements AutoCloseable {
     private final Path outbox;
     private final RecordDirectory store;
     private final ArchiveWriter writer;
+    private final RetentionClock clock = new RetentionClock(Instant::now);
     private final ArchivePruner pruner;
     private final WorkerPool thread = new WorkerPool("archive", 1, 4);
     private final WorkerPool pruning = new WorkerPool("archive-prune", 1, 1);
@@ -61,6 +62,7 @@ public final class Archive implements AutoCloseable {
     /** When the copy under way began; null between copies. */
     private volatile @Nullable Long busySinceNanos;
 
+    private volatile boolean clockConfirmed;
     private volatile boolean closed;
 
     /**
@@ -77,7 +79,7 @@ public final class Archive implements AutoCloseable {
         outbox = layout.outbox();
         store = layout.records();
         writer = new ArchiveWriter(settings);
-        pruner = new ArchivePruner(settings, new RetentionClock(Instant::now));
+        pruner = new ArchivePruner(settings, clock);
     }
 
     /** Starts on what an earlier agent left in the outbox. It does not wait for the archive. */
@@ -93,6 +95,9 @@ public final class Archive implements AutoCloseable {
     /** For {@code Recorder.onStored}. It touches the state directory alone. */
     public void add(StoredJob job) {
         NodeRecord record = job.record();
+        if (clock.isConfirmedBy(record.start())) {
+            clockConfirmed = true;
+        }
         try {
             Files.createFile(outbox.resolve(UserDirectory.uidOf(record) + "," + RecordNames.stem(record)));
             waiting.incrementAndGet();
@@ -212,7 +217,9 @@ public final class Archive implements AutoCloseable {
             }
         });
         if (published.get() > before) {
-            pruning.offer(this::prune);
+            if (clockConfirmed) {
+                pruning.offer(this::prune);
+            }
             if (!Files.exists(outbox.resolve(REACHED))) {
                 Files.createFile(outbox.resolve(REACHED));
             }

@@ -59,6 +59,7 @@ public final class Recorder implements AutoCloseable {
     private final RowBacklog backlog;
     private final StoreSource source;
     private final Recovery recovery;
+    private final RetentionClock clock = new RetentionClock(Instant::now);
     private final Retention retention;
     private final EndedJobs ended;
     private final Checkpoints checkpoints;
@@ -164,9 +165,8 @@ public final class Recorder implements AutoCloseable {
         job.sink(tracked.rows);
         open.put(job, tracked);
         checkpoints.add(tracked);
-        if (saved == null) {
-            // A node can boot with its clock years ahead, but gets no job then: the scheduler's credentials expire.
-            retention.expireBy(new RetentionClock(Instant::now));
+        if (clock.isConfirmedBy(job.start())) {
+            retention.expireBy(clock);
         }
         return saved != null;
     }

@@ -68,7 +68,7 @@ final class Retention {
         this.settings = settings;
     }
 
-    /** Nothing goes by age before this is called, and the first clock holds. The next stored job causes a sweep. */
+    /** Nothing goes by age before this is called. The next stored job causes a sweep. */
     void expireBy(Supplier<Instant> trusted) {
         if (clock == null) {
             clock = trusted;

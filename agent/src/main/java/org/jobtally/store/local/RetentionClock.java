@@ -14,6 +14,14 @@ public final class RetentionClock implements Supplier<Instant> {
         started = wall.get();
     }
 
+    /**
+     * Whether a job's start shows this clock to be right. A node can boot with its clock years ahead, but Slurm then gives
+     * it no job, since its credentials have expired.
+     */
+    public boolean isConfirmedBy(Instant jobStart) {
+        return !jobStart.isBefore(started);
+    }
+
     @Override
     public Instant get() {
         Instant steady = started.plusNanos(System.nanoTime() - startedNanos);

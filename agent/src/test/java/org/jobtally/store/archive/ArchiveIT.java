@@ -295,6 +295,22 @@ class ArchiveIT {
         assertThat(root.resolve(Long.toString(ADA))).isEmptyDirectory();
     }
 
+    /** To the archive, a node that boots with its clock far ahead looks just so. */
+    @Test
+    void nothingIsRemovedUntilTheNodeGetsANewJob() throws Exception {
+        Instant longAgo = Instant.now().minus(Duration.ofDays(400));
+        new ArchiveWriter(settings(null)).putEnded(Copies.with(Samples.record("1", "n1", ADA), "start", longAgo), null);
+        age(root.resolve(ADA + "/0"), longAgo);
+
+        publish(Copies.with(Samples.record("2", "n1", EVE), "start", longAgo));
+        assertThat(Found.all(source).ids()).containsExactlyInAnyOrder("1", "2");
+
+        try (Archive archive = Archive.start(settings(null))) {
+            archive.add(Samples.store(state, Copies.with(Samples.record("3", "n1", EVE), "start", Instant.now()), 3));
+            Shell.await("the old record to go", () -> !Files.exists(root.resolve(ADA + "/0")));
+        }
+    }
+
     @Test
     void aSecondNodeLeavesTheDaysPruningToTheFirst() throws Exception {
         Instant now = Instant.now();

@@ -69,8 +69,11 @@ class RecorderTest {
             Shell.await("the first sweep", () -> node.recorder.counters().storeBytes() > 0 || !Files.exists(old));
             assertThat(old).exists();
 
-            node.finish(node.start("7", "a"));
-            Shell.await("the old record to go", () -> !Files.exists(old));
+            AtomicInteger id = new AtomicInteger(7);
+            Shell.await("the old record to go", () -> {
+                node.finish(node.start(Integer.toString(id.getAndIncrement()), "a"));
+                return !Files.exists(old);
+            });
         }
     }
 
@@ -245,7 +248,8 @@ class RecorderTest {
                     "the other's checkpoint",
                     () -> Stream.of(state.resolve("running").toFile().list())
                             .anyMatch(name -> name.matches("7,.*\\.checkpoint")));
-            assertThat(node.finish(hung).file()).exists();
+            node.finish(hung);
+            assertThat(node.awaitAnnounced().file()).exists();
         }
     }
 
