@@ -57,6 +57,8 @@ final class JobLifecycle {
     private static final Duration EPILOG_WAIT = Duration.ofSeconds(5);
     /** A missed step is known only when its daemon's socket goes, which can be just after the job's cgroup. */
     private static final Duration SOCKETS_WAIT = Duration.ofMillis(100);
+    /** For a question that is under way as the job ends. Short enough that the epilog still gets its summary. */
+    private static final Duration ANSWER_WAIT = Duration.ofSeconds(2);
     /** A requeue numbers its steps from 0 again, so the first ones are enough to tell it. */
     private static final int MAX_REMEMBERED_STEPS = 1000;
 
@@ -78,6 +80,7 @@ final class JobLifecycle {
     private int lookups;
     private boolean followsScript;
     private boolean askedAfterSignal;
+    private boolean awaitsAnswer;
 
     JobLifecycle(Actions actions) {
         this.actions = actions;
@@ -139,6 +142,7 @@ final class JobLifecycle {
     }
 
     void controllerAsked() {
+        awaitsAnswer = true;
         askedAfterSignal = termination == Termination.CERTAIN;
     }
 
@@ -177,6 +181,7 @@ final class JobLifecycle {
 
     /** Null if the controller gave no answer. */
     void controllerAnswered(@Nullable JobStatus answer) {
+        awaitsAnswer = false;
         status = answer != null ? answer : status;
         // The controller marks a job as ending before it has it signalled.
         if (askedAfterSignal && answer != null && answer.isRunning(actions.attempt())) {
@@ -254,6 +259,9 @@ final class JobLifecycle {
                 || (status != null && !followsScript && hooks == Hooks.NONE);
         if (inDoubt && (status == null || !status.isFinal())) {
             actions.askController();
+        } else if (awaitsAnswer) {
+            awaitsAnswer = false;
+            actions.setTimer(ANSWER_WAIT);
         } else {
             endNow();
         }

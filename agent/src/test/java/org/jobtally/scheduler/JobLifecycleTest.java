@@ -229,6 +229,27 @@ class JobLifecycleTest implements JobLifecycle.Actions {
     }
 
     @Test
+    void anAnswerThatIsUnderWayReachesTheRecord() {
+        runScript();
+        askController();
+        job.epilog(0);
+        assertThat(ends).isZero();
+
+        pass(0);
+        assertThat(ends).isOne();
+    }
+
+    @Test
+    void anAnswerThatDoesNotComeHoldsTheEpilogOnlyBriefly() {
+        runScript();
+        job.controllerAsked();
+        job.epilog(0);
+        pass(2);
+
+        assertThat(ends).isOne();
+    }
+
+    @Test
     void aMissedScriptWaitsForItsProcessesAndTakesSlurmsWord() {
         lacksDetails = true;
         controller = () -> status("FAILED");
