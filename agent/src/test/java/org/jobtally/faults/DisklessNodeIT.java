@@ -43,7 +43,12 @@ class DisklessNodeIT {
                 // As the rows of jobs that still run would.
                 Shell.run("sh", "-ec", enter + "head -c 90M /dev/zero >ballast").ok();
                 HandMadeJobs.Job job = jobs.start(7000, 61_001, Sizes.MIB << 10, "read -r; /bin/true; true");
-                agent.awaitReport("7000", "running");
+                Shell.await(
+                        "its shell",
+                        () -> agent.awaitReport("7000", "running")
+                                        .path("processes")
+                                        .asInt()
+                                >= 1);
                 job.finish();
 
                 assertThat(agent.awaitReport("7000", "ended").path("processes").asInt())

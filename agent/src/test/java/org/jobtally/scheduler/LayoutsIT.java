@@ -114,7 +114,7 @@ class LayoutsIT {
         Shell.await("the job", () -> !agent.records("78").isEmpty());
         Process script = startWork("78", job + "/step_batch/user/task_0", USER);
         finish(daemon);
-        agent.process().restart();
+        agent.restart();
 
         assertThat(agent.records("78")).singleElement().matches(record -> record.end() == null);
         finish(script);
@@ -137,7 +137,7 @@ class LayoutsIT {
             Files.writeString(cgroups.memory(path + "/memory.limit_in_bytes"), "100M");
         }
         Process task = startWork("10", job("10") + "/step_0/task_0", USER);
-        agent.process().restart();
+        agent.restart();
         finish(task);
         finish(script);
         cgroups.remove(job("10"));
@@ -191,7 +191,11 @@ class LayoutsIT {
 
     @Test
     void anIdThatAnotherUserGetsSharesNothing() throws Exception {
-        finish(startWork("3", job("3") + "/step_0/task_0", USER, "SLURM_JOB_ID=3", "SLURM_JOB_NAME=secret"));
+        Process first = startWork("3", job("3") + "/step_0/task_0", USER, "SLURM_JOB_ID=3", "SLURM_JOB_NAME=secret");
+        Shell.await(
+                "the name",
+                () -> "secret".equals(agent.records("3").get(0).details().name()));
+        finish(first);
         cgroups.remove(job("3"));
         Process other = cgroups.start("slurm/uid_61002/job_3/step_batch/task_0", 61_002, "read -r; exit 0");
         Shell.await("the second job", () -> agent.records("3").size() == 2);

@@ -25,6 +25,7 @@ import org.jobtally.testing.SlurmLab;
 /** The real agent of one node, and the records that it gives. */
 final class NodeAgent implements AutoCloseable {
     private final Agent agent;
+    private final int nice;
 
     NodeAgent(SlurmLab lab, String node) throws Exception {
         this(Agent.of(lab, node, ""));
@@ -40,7 +41,17 @@ final class NodeAgent implements AutoCloseable {
 
     private NodeAgent(Agent agent, int nice) throws IOException {
         this.agent = agent;
-        // These tests are of what the agent does when it gets to run, on a machine that other work may crowd.
+        this.nice = nice;
+        setPriority();
+    }
+
+    void restart() throws Exception {
+        agent.restart();
+        setPriority();
+    }
+
+    /** These tests are of what the agent does when it gets to run, on a machine that other work may crowd. */
+    private void setPriority() throws IOException {
         Path share = Path.of("/proc/" + agent.pid() + "/autogroup");
         if (Files.exists(share)) {
             Files.writeString(share, Integer.toString(nice));

@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jobtally.model.Fact;
+import org.jobtally.model.Figure;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.State;
@@ -64,7 +65,7 @@ class SlurmUnseenIT {
             assertThat(job.incompleteReasons()).isEmpty();
         });
 
-        agent.process().restart();
+        agent.restart();
         lab.open(gate);
         allocation.join().ok();
 
@@ -194,10 +195,10 @@ class SlurmUnseenIT {
         String id = lab.submit(": <" + gate, "-wn1", "--mem=1G");
         agent.awaitCommand(id, "bash");
         lab.asRoot("scontrol", "suspend", id).ok();
-        Path freezer =
-                lab.cgroupRoot("n1").resolve("freezer/slurm_n1/uid_61001/job_" + id + "/step_batch/freezer.state");
-        Shell.await("the freezer", () -> Files.readString(freezer).startsWith("FROZEN"));
-        Thread.sleep(3000);
+        Shell.await("three seconds of suspension", () -> {
+            Double seconds = agent.records(id).get(0).usage().get(Figure.SUSPENDED_SECONDS);
+            return seconds != null && seconds >= 3;
+        });
         lab.asRoot("scontrol", "resume", id).ok();
         lab.open(gate);
 

@@ -98,7 +98,7 @@ class SlurmWithoutHooksIT {
                 agent.awaitCommand(id, "bash");
                 lab.open(first);
                 Shell.await("the job", () -> lab.output(id).contains("again"));
-                agent.process().restart();
+                agent.restart();
                 lab.open(second);
 
                 NodeRecord job = agent.ended(id);

@@ -369,9 +369,11 @@ abstract class EngineContract {
             assertThat(export.counters().spoolJobs()).isOne();
 
             server.sql("DROP TABLE " + database + ".commands");
-            Shell.await("an empty spool", () -> export.counters().spoolJobs() == 0);
+            Shell.await(
+                    "an empty spool",
+                    () -> export.counters().spoolJobs() == 0
+                            && export.counters().problem() == null);
             assertThat(export.counters().rejectedRows()).isZero();
-            assertThat(export.counters().problem()).isNull();
         }
         assertThat(server.count(database + ".commands FINAL")).isEqualTo(3);
         assertThat(server.count(database + ".jobs FINAL")).isOne();

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -15,9 +16,9 @@ import org.jobtally.store.local.RecordNames;
 import org.jobtally.support.Json;
 import org.jobtally.support.Sizes;
 import org.jobtally.testing.Agent;
-import org.jobtally.testing.Checkout;
 import org.jobtally.testing.HandMadeJobs;
 import org.jobtally.testing.Needs;
+import org.jobtally.testing.Run;
 import org.jobtally.testing.SampleJob;
 import org.jobtally.testing.Shell;
 import org.junit.jupiter.api.BeforeEach;
@@ -34,6 +35,10 @@ class HistoryIT {
     @TempDir
     Path directory;
 
+    @TempDir
+    Path program;
+
+    private final Map<Long, List<Object>> launchers = new HashMap<>();
     private Path archive;
 
     @BeforeEach
@@ -158,19 +163,9 @@ class HistoryIT {
         return Files.setAttribute(file, "unix:mode", 0644);
     }
 
-    private static Shell.Result as(long uid, String command) {
-        return Shell.run(Stream.concat(
-                        Stream.of(
-                                "setpriv",
-                                "--reuid",
-                                uid,
-                                "--regid",
-                                uid,
-                                "--clear-groups",
-                                "env",
-                                "JOBTALLY_NO_BUILD=1",
-                                Checkout.LAUNCHER),
-                        Stream.of(command.split(" ", -1)))
+    private Shell.Result as(long uid, String command) {
+        List<Object> launcher = launchers.computeIfAbsent(uid, user -> Run.asUser(user, program));
+        return Shell.run(Stream.concat(launcher.stream(), Stream.of(command.split(" ", -1)))
                 .toArray());
     }
 }
