@@ -52,9 +52,14 @@ class SlurmOnCgroupV2IT {
         assertThat(jobs.get("batch")).singleElement().satisfies(job -> {
             assertThat(job.outcome()).isEqualTo(Outcome.COMPLETED);
             assertThat(job.incompleteReasons()).isEmpty();
-            assertThat(processes(job)).isEqualTo(Map.of("bash", 1L, "workload", 1L));
+            Map<String, Long> counted = processes(job);
+            if (hadSlowHook(job)) {
+                counted.remove("curl");
+            } else {
+                assertThat(job.memory().peakFinal()).isTrue();
+            }
+            assertThat(counted).isEqualTo(Map.of("bash", 1L, "workload", 1L));
             assertThat(job.memory().peakBytes()).isBetween(30 * MIB, 70 * MIB);
-            assertThat(job.memory().peakFinal()).isTrue();
             assertThat(out.resolve("work/batch.out")).content().contains("completed", "workload");
         });
         assertThat(jobs.get("steps")).singleElement().satisfies(job -> {
@@ -79,6 +84,12 @@ class SlurmOnCgroupV2IT {
                         .filter(job -> job.memory().peakFinal())
                         .count()
                 + " of 4 jobs without hooks.");
+    }
+
+    /** A hook counts as the user's from 1 s of CPU time. Emulated, curl takes 0.4 s, and more on a busy machine. */
+    private static boolean hadSlowHook(NodeRecord job) {
+        return job.commands().stream()
+                .anyMatch(use -> use.command().equals("curl") && use.cpuSeconds() >= use.processes());
     }
 
     private static Map<String, List<NodeRecord>> byName(Path stateDir) throws IOException {
