@@ -27,6 +27,12 @@ final class KernelSockets implements AutoCloseable {
     /** Far more than the records' events, so that no record is read long before its fork. */
     private static final int MAX_EVENTS_A_BATCH = 8 * MAX_RECORDS_A_BATCH;
 
+    /**
+     * A longer gap between two calls ends the batch. The records from that time would come before their forks, and those
+     * of a pid that was used twice would be taken for one process's.
+     */
+    private static final long STALL_NANOS = 10_000_000;
+
     private static final int CONNECTOR_KEY = -1;
 
     private final KernelEvents events;
@@ -36,6 +42,8 @@ final class KernelSockets implements AutoCloseable {
     private @Nullable ProcessEventSocket connector;
     private boolean received;
     private boolean behind;
+    private boolean stalled;
+    private long lastCallNanos;
 
     KernelSockets(SocketPlan socketPlan, boolean processEvents, KernelEvents events) throws IOException {
         this.events = events;
@@ -71,6 +79,7 @@ final class KernelSockets implements AutoCloseable {
     Batch readBatch() throws SystemCallException {
         received = false;
         behind = false;
+        stalled = false;
         if (connector != null) {
             long lost = read(connector, MAX_EVENTS_A_BATCH);
             if (lost > 0) {
@@ -81,7 +90,7 @@ final class KernelSockets implements AutoCloseable {
         int count = ready.poll();
         for (int i = 0; i < count; i++) {
             int key = ready.key(i);
-            long lost = key == CONNECTOR_KEY ? 0 : read(sockets.get(key), MAX_RECORDS_A_BATCH / count);
+            long lost = key == CONNECTOR_KEY ? 0 : read(sockets.get(key), Math.max(1, MAX_RECORDS_A_BATCH / count));
             if (lost > 0) {
                 events.recordsLost(plan.get(key).cpu(), lost);
             }
@@ -93,8 +102,13 @@ final class KernelSockets implements AutoCloseable {
     /** Returns how many datagrams were lost. A fault in one socket or its handler costs the others nothing. */
     private long read(Subscription socket, int limit) {
         try {
-            received |= socket.read(limit) > 0;
-            behind |= !socket.drained();
+            for (int left = limit; left > 0 && mayRead(socket); left -= DATAGRAMS_A_CALL) {
+                received |= socket.read(DATAGRAMS_A_CALL) > 0;
+                if (socket.drained()) {
+                    return socket.takeLost();
+                }
+            }
+            behind = true;
         } catch (NetlinkException e) {
             Log.warn(String.valueOf(e.getMessage()));
             received = true;
@@ -104,6 +118,13 @@ final class KernelSockets implements AutoCloseable {
             behind |= !socket.drained();
         }
         return socket.takeLost();
+    }
+
+    private boolean mayRead(Subscription socket) {
+        long nowNanos = System.nanoTime();
+        stalled |= connector != null && socket instanceof TaskstatsSocket && nowNanos - lastCallNanos > STALL_NANOS;
+        lastCallNanos = nowNanos;
+        return !stalled;
     }
 
     @Override

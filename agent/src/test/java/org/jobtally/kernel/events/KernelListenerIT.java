@@ -14,6 +14,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jobtally.kernel.KernelLoop;
 import org.jobtally.kernel.events.SocketPlan.CpuSocket;
@@ -95,6 +97,47 @@ class KernelListenerIT {
         assertThat(received.lostByCpu).isEmpty();
         assertThat(received.lostEvents).hasValue(0);
         assertThat(received.lateRecords).isEmpty();
+    }
+
+    @Test
+    void aStallWithinABatchPutsNoRecordAheadOfItsFork() throws Exception {
+        Process storm = storm(300);
+        CompletableFuture<Void> stalled = new CompletableFuture<>();
+        CompletableFuture<Void> over = new CompletableFuture<>();
+        AtomicBoolean listening = new AtomicBoolean();
+        AtomicInteger early = new AtomicInteger();
+        RecordedKernelEvents stalling = new RecordedKernelEvents() {
+            @Override
+            public void taskstats(int from, TaskstatsRecord record) {
+                if (record.ppid() == storm.pid() && !forkNanos.containsKey(record.pid())) {
+                    early.incrementAndGet();
+                }
+                super.taskstats(from, record);
+            }
+
+            @Override
+            public void exec(int tgid, long nanos) {
+                if (listening.get()) {
+                    stalled.complete(null);
+                    over.join();
+                }
+            }
+        };
+        stalling.adopt(storm.pid());
+        KernelListener listener = KernelListener.start(loop, stalling);
+        try {
+            listening.set(true);
+            finish(pinned("true"));
+            stalled.get(Shell.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+            release(storm);
+            Thread.sleep(50);
+        } finally {
+            over.complete(null);
+            listener.close();
+        }
+
+        assertThat(stalling.childrenOf(storm.pid())).hasSize(300);
+        assertThat(early).hasValue(0);
     }
 
     @Test
