@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class JobCgroupWatch implements JobObserver {
     private static final Duration FIRST_EMPTY_CHECK = Duration.ofSeconds(2);
     private static final Duration LONGEST_EMPTY_CHECK = Duration.ofSeconds(64);
-    private static final Duration ID_RETRY = Duration.ofMillis(250);
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(250);
     private static final int MAX_PROCESSES_EXAMINED = 64;
 
     private enum Origin {
@@ -127,8 +127,13 @@ final class JobCgroupWatch implements JobObserver {
     private void openIfUsed() {
         String known = place.namedById() ? place.name() : registry.idOfSluid(place.name());
         if (known != null && origin == Origin.NEW && place.isSlurm()) {
-            open(known, null);
-            checkEmptyAfter(LONGEST_EMPTY_CHECK);
+            if (mayBeRemainsOf(known)) {
+                stopChecking();
+                emptyCheck = parts.after(LOOK_AGAIN, this::changed);
+            } else {
+                open(known, null);
+                checkEmptyAfter(LONGEST_EMPTY_CHECK);
+            }
             return;
         }
         // The step daemons first: they are the oldest, and their titles name the job.
@@ -148,6 +153,18 @@ final class JobCgroupWatch implements JobObserver {
         }
     }
 
+    /**
+     * Slurm removes a job's directories one hierarchy after another, and a late look can come upon the last when the first
+     * has gone. Only a task shows that they are the next attempt's.
+     */
+    private boolean mayBeRemainsOf(String jobId) {
+        return registry.wouldReplace(place, jobId, steps.iterator().next().name())
+                && StepProcesses.anywhereIn(cgroup)
+                        .limit(MAX_PROCESSES_EXAMINED)
+                        .mapToObj(StepProcesses::alive)
+                        .allMatch(process -> process == null || StepProcesses.isStepDaemon(process));
+    }
+
     /** A directory that is named by its SLUID holds no job id, but its step daemons' titles do. */
     private void examine(@Nullable String known, int[] pids) {
         record Found(@Nullable String jobId, Instant start) {}
@@ -156,7 +173,7 @@ final class JobCgroupWatch implements JobObserver {
                 .exceptionally(stuck -> new Found(known, Instant.now()))
                 .thenAccept(found -> {
                     if (found.jobId() == null) {
-                        var unused = parts.after(ID_RETRY, this::changed);
+                        var unused = parts.after(LOOK_AGAIN, this::changed);
                     } else if (origin != Origin.REMOVED) {
                         open(found.jobId(), origin == Origin.FOUND ? found.start() : null);
                     }

@@ -121,6 +121,14 @@ final class JobRegistry implements JobObserver.Source {
                 cgroupsByPath.values().stream().map(JobCgroupWatch::examining).toArray(CompletableFuture<?>[]::new));
     }
 
+    /** Whether a cgroup with that first step would end an attempt of its owner's that is still open. */
+    boolean wouldReplace(JobPlace place, String jobId, String step) {
+        SchedulerJob earlier = jobs.get(key(place.scheduler(), jobId));
+        return earlier != null
+                && !earlier.lifecycle.continuesWith(step)
+                && mayBeSameOwner(earlier.facts().uid, place.uid());
+    }
+
     /** The job that a cgroup with that first step belongs to, or null if the node has too many. */
     @Nullable
     SchedulerJob jobFor(JobPlace place, String jobId, String step) {

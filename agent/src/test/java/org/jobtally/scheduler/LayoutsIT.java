@@ -170,6 +170,38 @@ class LayoutsIT {
         assertThat(job.steps().get(0).memory().cgroupPeakBytes()).isGreaterThan(40 * MIB);
     }
 
+    /** Slurm removes one hierarchy after another, and an agent that is behind can come upon the last after the first. */
+    @Test
+    void whatRemainsOfAStepInOneHierarchyIsNoNextAttempt() throws Exception {
+        finish(startWork("11", job("11") + "/step_0/task_0", USER));
+        cgroups.remove(job("11"));
+        letTheAgentLook();
+        Files.createDirectories(cgroups.memory(job("11") + "/step_0"));
+        letTheAgentLook();
+        Files.delete(cgroups.memory(job("11") + "/step_0"));
+        Files.delete(cgroups.memory(job("11")));
+        Process next = startWork("11", job("11") + "/step_1/task_0", USER);
+        letTheAgentLook();
+        finish(next);
+        cgroups.remove(job("11"));
+
+        assertThat(agent.records("11"))
+                .singleElement()
+                .satisfies(
+                        job -> assertThat(job.steps()).extracting(StepUse::step).containsExactly("0", "1"));
+    }
+
+    /** A hook's call has the agent handle the cgroup events that wait. */
+    private void letTheAgentLook() {
+        Shell.run(
+                        "env",
+                        "SLURM_JOB_ID=999",
+                        "JOBTALLY_DEADLINE=60",
+                        "JOBTALLY_SOCKET=" + agent.process().socket(),
+                        Checkout.ROOT.resolve("deploy/slurm/prolog"))
+                .ok();
+    }
+
     @Test
     void aCgroupMadeAgainAtOnceIsTheNextAttempt() throws Exception {
         String task = job("2") + "/step_batch/task_0";
