@@ -50,8 +50,6 @@ final class Draft {
 
     long helperCpuNanos;
     long elapsedNanos;
-    /** A spike can lie between the last reading and the removal of the cgroup; this errs high instead. */
-    long unreadPeakBytes;
 
     boolean ended;
     boolean peakFinal;
@@ -199,6 +197,7 @@ final class Draft {
         if (!ofCgroup) {
             peak = withRssLag(larger(peak, ledger.concurrentPeakBytes()));
         }
+        long unreadPeakBytes = unreadPeakBytes();
         if (unreadPeakBytes > 0) {
             peak = larger(peak, Math.min(unreadPeakBytes, requestedBytes == null ? Long.MAX_VALUE : requestedBytes));
         }
@@ -215,6 +214,13 @@ final class Draft {
                         peak == null || atLeast == null ? null : Long.valueOf(Math.min(peak, atLeast)))
                 .with(Figure.PEAK_SOURCE, peak == null ? null : source)
                 .with(Figure.PEAK_FINAL, peakFinal);
+    }
+
+    /** A spike can lie between the last reading of a cgroup and its removal; this errs high instead. */
+    private long unreadPeakBytes() {
+        return Math.max(
+                ended && !peakFinal ? ledger.peakSinceReadingBytes() : 0,
+                StepUse.keepOneCgroup(steps) ? 0 : ledger.peakBetweenCgroupsBytes());
     }
 
     /** What can be waste: not the room for reused files, and nothing of a request that was too little. */

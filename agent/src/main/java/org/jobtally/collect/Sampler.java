@@ -62,6 +62,11 @@ final class Sampler implements JobSensors.Job {
     }
 
     @Override
+    public void peakRead(long beganNanos, long unmappedSharedBytes, boolean first) {
+        account.ledger.readPeak(account.ageNanos(beganNanos), unmappedSharedBytes, first);
+    }
+
+    @Override
     public void sensorFailed(String reason) {
         account.incomplete(reason);
     }

@@ -299,7 +299,6 @@ public final class TrackedJob {
                     Draft draft = draft(true, outcome, false);
                     // The caller holds the cgroup, and whatever still runs would end with the job.
                     draft.peakFinal = draft.sensed.get(Figure.PEAK_BYTES) != null;
-                    draft.unreadPeakBytes = 0;
                     return draft;
                 }))
                 .thenApplyAsync(draft -> withoutCpuEnergy(draft.toRecord(true)), context.views());
@@ -452,7 +451,6 @@ public final class TrackedJob {
                 && draft.sensed.get(Figure.PEAK_BYTES) != null
                 && finalSampleNanos != null
                 && finalSampleNanos - account.startNanos >= account.lastProcessEndNanos;
-        draft.unreadPeakBytes = ended && !draft.peakFinal ? account.ledger.unreadPeakBytes() : 0;
         draft.threadsPerCore = collector.topology.threadsPerCore(account.facts.cpuset);
         draft.gpus = gpus == null ? null : gpus.figures(ended);
         draft.steps = steps;

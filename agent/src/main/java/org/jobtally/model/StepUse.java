@@ -1,6 +1,8 @@
 package org.jobtally.model;
 
 import java.time.Instant;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,8 +13,20 @@ import org.jspecify.annotations.Nullable;
  */
 public record StepUse(
         String step, @Nullable Instant start, @Nullable Instant end, Usage usage, boolean isFinal) implements Measured {
+    private static final Set<String> NOT_LAUNCHED = Set.of("batch", "extern", "interactive");
+
     public StepUse {
         usage = usage.on(UsageLevel.STEP);
+    }
+
+    /** Whether a job with these steps had one cgroup throughout. Slurm can remove it between two that srun started. */
+    public static boolean keepOneCgroup(List<StepUse> steps) {
+        return steps.isEmpty() || !steps.stream().allMatch(StepUse::isLaunched);
+    }
+
+    /** Whether srun started it. */
+    public boolean isLaunched() {
+        return !NOT_LAUNCHED.contains(step);
     }
 
     public StepUse withUsage(Usage changed) {

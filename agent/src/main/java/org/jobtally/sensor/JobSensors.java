@@ -19,6 +19,14 @@ public final class JobSensors {
         /** Each reading of the memory that the job needs at that moment, cache left out. */
         void memoryNeeded(long bytes);
 
+        /**
+         * Each reading of the cgroup's peak.
+         *
+         * @param beganNanos by {@link System#nanoTime}; a reading that waits for a CPU misses what happens meanwhile
+         * @param first whether it is the first of this cgroup
+         */
+        void peakRead(long beganNanos, long unmappedSharedBytes, boolean first);
+
         void sensorFailed(String reason);
     }
 

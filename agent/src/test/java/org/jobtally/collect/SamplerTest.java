@@ -119,6 +119,30 @@ class SamplerTest {
         assertThat(node.end(job).usage().get(Figure.CPU_ENERGY_JOULES)).isEqualTo(900);
     }
 
+    @Test
+    void processesThatEndUnreadBeforeTheFirstSampleCountTogether(@TempDir Path proc) throws IOException {
+        FakeNode node = new FakeNode(proc, 17, true);
+        TrackedJob job = node.job("1");
+        Sensor memory = new FixedSensor(Usage.UNKNOWN.with(Figure.PEAK_BYTES, 1L << 20), true);
+        job.openSensors(new Sensors(List.of(new Sensor.Type("memory", true, target -> memory))))
+                .attach(Cgroup.v2(proc), true);
+        List<Integer> pids = List.of(100, 101);
+        for (int pid : pids) {
+            node.fork(99, pid);
+            node.show(pid, "spike", "/usr/bin/spike");
+            job.member(pid, "batch", 0);
+        }
+        node.pass(FakeNode.MS);
+        for (int pid : pids) {
+            FakeThread spike = FakeNode.process(pid, 99, "spike", FakeNode.MS);
+            spike.peakRssKib = 1L << 20;
+            spike.minorFaults = 1L << 18;
+            node.exit(spike);
+        }
+
+        assertThat(node.end(job).memory().peakBytes()).isEqualTo(2L << 30);
+    }
+
     @ParameterizedTest
     @CsvSource({"9, 100, true", "0, 100, false", "9, 5000, false"})
     void aLeftoverThatIsKilledJustAfterTheEpilogLeavesThePeakFinal(

@@ -64,6 +64,9 @@ public final class FakeJob implements JobSensors.Job, AutoCloseable {
     }
 
     @Override
+    public void peakRead(long beganNanos, long unmappedSharedBytes, boolean first) {}
+
+    @Override
     public void sensorFailed(String reason) {
         failures.add(reason);
     }

@@ -5,6 +5,7 @@ import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
 import org.jobtally.model.PeakSource;
 import org.jobtally.model.State;
+import org.jobtally.model.StepUse;
 import org.jobtally.model.advice.Reason.Kind;
 import org.jspecify.annotations.Nullable;
 
@@ -92,10 +93,10 @@ public record Evidence(
         return null;
     }
 
-    /** Whatever the agent missed is in the peak of a cgroup that lasted. Slurm can remove one between two steps. */
+    /** Whatever the agent missed is in the peak of a cgroup that lasted. */
     private static boolean hasKernelsPeak(NodeRecord node) {
         return node.memory().peakSource() == PeakSource.CGROUP
                 && node.memory().peakFinal()
-                && (node.steps().isEmpty() || !node.steps().stream().allMatch(Steps::isLaunched));
+                && StepUse.keepOneCgroup(node.steps());
     }
 }

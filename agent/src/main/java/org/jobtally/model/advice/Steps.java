@@ -4,7 +4,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.LongUnaryOperator;
 import org.jobtally.model.Figure;
@@ -15,15 +14,9 @@ import org.jobtally.support.Sizes;
 
 /** What a job's steps on one node needed and asked for. Every need errs high. */
 final class Steps {
-    private static final Set<String> NOT_LAUNCHED = Set.of("batch", "extern", "interactive");
     private static final long NOTABLE_CACHE_BYTES = 32 * Sizes.MIB;
 
     private Steps() {}
-
-    /** Whether srun started it. */
-    static boolean isLaunched(StepUse step) {
-        return !NOT_LAUNCHED.contains(step.step());
-    }
 
     /** 0 where it is unknown. */
     static long limitBytes(StepUse step) {
@@ -34,7 +27,7 @@ final class Steps {
     static List<StepUse> limited(NodeRecord node) {
         long requestBytes = MemoryAdvice.requestBytes(node);
         return node.steps().stream()
-                .filter(step -> isLaunched(step) && limitBytes(step) > 0 && limitBytes(step) < requestBytes)
+                .filter(step -> step.isLaunched() && limitBytes(step) > 0 && limitBytes(step) < requestBytes)
                 .toList();
     }
 
@@ -48,7 +41,7 @@ final class Steps {
 
     /** A step that asked for just what it would have got anyway looks like one that did not ask. */
     static boolean mayHideRequest(NodeRecord node) {
-        long launched = node.steps().stream().filter(Steps::isLaunched).count();
+        long launched = node.steps().stream().filter(StepUse::isLaunched).count();
         return launched > withOwnRequest(node).size();
     }
 
@@ -109,7 +102,7 @@ final class Steps {
         for (StepUse step : node.steps()) {
             double bytes = neededBytes(node, step);
             Long largestTask = node.complete() ? step.usage().get(Figure.TASK_PEAK_BYTES) : null;
-            if (!isLaunched(step)) {
+            if (!step.isLaunched()) {
                 scriptBytes += bytes;
             } else {
                 taskBytes = Math.max(

@@ -7,6 +7,7 @@ import org.jobtally.model.Figure;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.Outcome;
+import org.jobtally.model.StepUse;
 import org.jobtally.model.advice.Reason.Kind;
 import org.jspecify.annotations.Nullable;
 
@@ -89,7 +90,7 @@ public record TimeAdvice(@Nullable Long seconds, Reason reason) {
     /** Under salloc, a node sees nothing of the time before the first step or after the last. */
     static boolean sawWholeJob(NodeRecord node) {
         return node.details().scheduler().equals(JobDetails.RUN)
-                || !node.steps().stream().allMatch(Steps::isLaunched);
+                || !node.steps().stream().allMatch(StepUse::isLaunched);
     }
 
     private static long roundUp(double seconds) {

@@ -65,8 +65,10 @@ public final class Ledger {
     private final Launchers launchers;
     private final NamedSums steps = new NamedSums(MAX_STEPS);
     private final TaskPeaks tasks = new TaskPeaks(MAX_STEPS);
-    private final UnreadExits unread = new UnreadExits();
     private final Exits exits = new Exits();
+    private UnreadExits sinceReading = new UnreadExits();
+    private UnreadExits beforeCgroup = new UnreadExits().endAt(0);
+    private long beforeEarlierCgroupsBytes;
     private @Nullable ConcurrentPeak concurrent = new ConcurrentPeak();
     private @Nullable OomVictim largestKilled;
     private long bucketNanos = FIRST_BUCKET_NANOS;
@@ -119,10 +121,13 @@ public final class Ledger {
         if (lastNeedBytes > 0 && (from > lastNeedNanos || (from > previousNeedNanos && to < lastNeedNanos))) {
             needByteNanos.add(from, to, bucketNanos, (double) process.ownRssBytes());
         }
+        long addedBytes = process.peakRssBytes - process.inheritedRssBytes;
         if (concurrent != null) {
-            concurrent.add(from, to, process.peakRssBytes - process.inheritedRssBytes, bucketNanos);
-        } else if (process.exited) {
-            unread.add(from, to, process.peakRssBytes - process.inheritedRssBytes, lastNeedNanos);
+            concurrent.add(from, to, addedBytes, bucketNanos);
+        }
+        if (process.exited) {
+            sinceReading.add(from, to, addedBytes);
+            beforeCgroup.add(from, to, addedBytes);
         }
         if (process.signal() == 9 && (largestKilled == null || process.peakRssBytes > largestKilled.peakRssBytes())) {
             largestKilled = new OomVictim(process.command, process.pid, process.peakRssBytes);
@@ -152,7 +157,19 @@ public final class Ledger {
         needByteNanos.add(lastNeedNanos, nanos, bucketNanos, (double) lastNeedBytes);
         previousNeedNanos = lastNeedNanos;
         lastNeedNanos = Math.max(lastNeedNanos, nanos);
-        unread.findSmallest(lastNeedNanos);
+    }
+
+    /**
+     * The cgroup's peak holds all that happened in it until this moment.
+     *
+     * @param first whether it is this cgroup's first reading, which tells nothing of the job's cgroup before it
+     */
+    public void readPeak(long nanos, long unmappedSharedBytes, boolean first) {
+        if (first) {
+            beforeEarlierCgroupsBytes = peakBetweenCgroupsBytes();
+            beforeCgroup = sinceReading.copy().endAt(nanos);
+        }
+        sinceReading.startAt(nanos, unmappedSharedBytes);
     }
 
     /** Takes the memory in use from the readings, where there are any. Null, without a cgroup's peak, does not. */
@@ -192,9 +209,14 @@ public final class Ledger {
         return concurrent == null || total.processes == 0 ? null : concurrent.bytes(bucketNanos);
     }
 
-    /** What the processes that ended after the last reading may have held together. A copy does not know them. */
-    public long unreadPeakBytes() {
-        return unread.peakBytes(lastNeedNanos, bucketNanos);
+    /** What the processes that ended after the last reading may have held together. */
+    public long peakSinceReadingBytes() {
+        return sinceReading.peakBytes(bucketNanos);
+    }
+
+    /** The same for those that ended after one cgroup's last reading, and before the next one's first. */
+    public long peakBetweenCgroupsBytes() {
+        return Math.max(beforeEarlierCgroupsBytes, beforeCgroup.peakBytes(bucketNanos));
     }
 
     /** The latest moment that it holds. */
@@ -252,6 +274,9 @@ public final class Ledger {
         copy.steps.restore(steps.save());
         tasks.copyTo(copy.tasks);
         copy.concurrent = concurrent == null ? null : concurrent.copy();
+        copy.sinceReading = sinceReading.copy();
+        copy.beforeCgroup = beforeCgroup.copy();
+        copy.beforeEarlierCgroupsBytes = beforeEarlierCgroupsBytes;
         copy.suspensions.restore(suspensions.save());
         copy.largestKilled = largestKilled;
         copy.exits.restore(exits.list());

@@ -26,6 +26,7 @@ final class MemoryReader {
     private final MappedFiles mappedFiles;
     private final LazyPages lazyPages;
     private @Nullable Long swapPeakBytes;
+    private long unmappedSharedBytes;
 
     MemoryReader(
             Cgroup cgroup,
@@ -58,7 +59,9 @@ final class MemoryReader {
         }
         long shared = stat.sum(cgroup.isV2() ? "shmem" : "total_shmem");
         long cache = Math.max(0, files - shared);
-        long mapped = mappedFiles.bytes(stat.sum(cgroup.isV2() ? "file_mapped" : "total_mapped_file"), shared, cache);
+        long mappedWithShared = stat.sum(cgroup.isV2() ? "file_mapped" : "total_mapped_file");
+        long mapped = mappedFiles.bytes(mappedWithShared, shared, cache);
+        unmappedSharedBytes = Math.max(0, shared - (mappedWithShared - mapped));
         long active = stat.sum(key("active_file"));
         // Locked pages and ramfs are cache too, but on no list that reclaim takes from.
         long reclaimable = active + stat.sum(key("inactive_file"));
@@ -103,6 +106,11 @@ final class MemoryReader {
     @Nullable
     Long swapPeakBytes() {
         return swapPeakBytes;
+    }
+
+    /** The shared memory of the last reading that is in no process's RSS, such as a file in {@code /dev/shm}. */
+    long unmappedSharedBytes() {
+        return unmappedSharedBytes;
     }
 
     /** v1 does not count a cgroup's huge pages as they come and go, so any on the node may be this job's. */

@@ -225,6 +225,7 @@ final class MemorySensor implements Sensor {
     }
 
     private @Nullable MemoryReading take() {
+        long beganNanos = System.nanoTime();
         Long highestBytes = intervalPeak == null ? null : intervalPeak.takeBytes();
         MemoryReading now = reader.read();
         if (now == null || !target.stillExists("memory")) {
@@ -248,6 +249,7 @@ final class MemorySensor implements Sensor {
         if (job == null) {
             files.add(now);
             target.job.memoryNeeded(now.needBytes());
+            target.job.peakRead(beganNanos, reader.unmappedSharedBytes(), last == null);
             steps.forEach(step -> step.bound.limitTo(bound));
         } else if (bound.isNear(job.bound)) {
             stretch = Double.POSITIVE_INFINITY;

@@ -172,18 +172,34 @@ class LedgerTest {
 
     @Test
     void processesThatEndAfterTheLastReadingCountTogetherAmidAStorm() {
-        ledger.forgetConcurrentPeak();
         add("read", 0, 1, 5 * GIB);
-        ledger.readNeed(2 * SECOND, MIB);
+        ledger.readPeak(2 * SECOND, 0, false);
         for (int i = 0; i < 1000; i++) {
             add("storm", 2 + i / 1e3, 2 + (i + 1) / 1e3, MIB);
         }
         add("spike", 3, 3.1, GIB);
         add("spike", 3, 3.1, GIB);
-        assertThat(ledger.unreadPeakBytes()).isEqualTo(2 * GIB);
-
+        // A quiet job's need is held without a reading.
         ledger.readNeed(4 * SECOND, MIB);
-        assertThat(ledger.unreadPeakBytes()).isZero();
+        assertThat(ledger.copy().peakSinceReadingBytes()).isEqualTo(2 * GIB);
+
+        ledger.readPeak(4 * SECOND, GIB, false);
+        assertThat(ledger.peakSinceReadingBytes()).isZero();
+        assertThat(ledger.peakBetweenCgroupsBytes()).isZero();
+    }
+
+    @Test
+    void aNewCgroupsReadingsDoNotSpeakForTheOneBeforeThoughItsRecordsComeLate() {
+        ledger.readPeak(0, MIB, true);
+        add("spike", 1, 2, GIB);
+        ledger.readPeak(3 * SECOND, 0, true);
+        add("spike", 1, 2, GIB);
+        add("read", 3, 4, 5 * GIB);
+        ledger.readPeak(5 * SECOND, 0, false);
+        assertThat(ledger.peakBetweenCgroupsBytes()).isEqualTo(2 * GIB + MIB);
+
+        ledger.readPeak(6 * SECOND, 0, true);
+        assertThat(ledger.copy().peakBetweenCgroupsBytes()).isEqualTo(2 * GIB + MIB);
     }
 
     @Test
