@@ -123,22 +123,19 @@ final class JobRegistry implements JobObserver.Source {
 
     /** Whether a cgroup with that first step would end an attempt of its owner's that is still open. */
     boolean wouldReplace(JobPlace place, String jobId, String step) {
-        SchedulerJob earlier = jobs.get(key(place.scheduler(), jobId));
-        return earlier != null
-                && !earlier.lifecycle.continuesWith(step)
-                && mayBeSameOwner(earlier.facts().uid, place.uid());
+        SchedulerJob open = openAttempt(place, jobId);
+        return open != null && !open.lifecycle.continuesWith(step);
     }
 
     /** The job that a cgroup with that first step belongs to, or null if the node has too many. */
     @Nullable
     SchedulerJob jobFor(JobPlace place, String jobId, String step) {
+        SchedulerJob open = openAttempt(place, jobId);
+        if (open != null && open.lifecycle.continuesWith(step)) {
+            return open;
+        }
         String key = key(place.scheduler(), jobId);
         SchedulerJob earlier = jobs.get(key);
-        if (earlier != null
-                && earlier.lifecycle.continuesWith(step)
-                && mayBeSameOwner(earlier.facts().uid, place.uid())) {
-            return earlier;
-        }
         if (earlier != null) {
             earlier.lifecycle.endNow();
         }
@@ -223,6 +220,12 @@ final class JobRegistry implements JobObserver.Source {
     void close() {
         cgroupsByPath.values().forEach(JobCgroupWatch::stopChecking);
         List.copyOf(jobs.values()).forEach(SchedulerJob::agentStopping);
+    }
+
+    /** Null too if another user had that id. */
+    private @Nullable SchedulerJob openAttempt(JobPlace place, String jobId) {
+        SchedulerJob open = jobs.get(key(place.scheduler(), jobId));
+        return open != null && mayBeSameOwner(open.facts().uid, place.uid()) ? open : null;
     }
 
     private @Nullable Location locate(Path path) {
