@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jobtally.model.Figure;
 import org.jobtally.model.JobDetails;
 import org.jobtally.model.NodeRecord;
 import org.jobtally.model.OomVictim;
@@ -165,6 +166,7 @@ class SlurmJobsIT {
                 .isBetween(600 * MIB, job.memory().peakBytes());
         assertThat(job.steps().get(2).memory().cgroupPeakBytes()).isGreaterThan(590 * MIB);
         assertThat(job.steps().get(2).memory().peakBytes()).isBetween(100 * MIB, 300 * MIB);
+        assertThat(job.usage().get(Figure.REUSED_FILE_BYTES)).isLessThan(32 * MIB);
         assertThat(summary(id, ".txt")).containsPattern("--mem-per-cpu=[34]\\d\\dM");
     }
 

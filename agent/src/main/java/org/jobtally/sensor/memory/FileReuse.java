@@ -25,13 +25,11 @@ final class FileReuse {
     private final NodeMemory node;
     private final JobReader reader;
     private final FileReads reads = new FileReads();
+    private final ActiveCache active = new ActiveCache();
     private Set<Integer> lastPids = Set.of();
     private boolean looking;
     private long mappingBytes;
-    private long mostActiveBytes;
     private long mostMappedBytes;
-    private long mostNeedBytes;
-    private long mostNeedWithActiveBytes;
     private long mostCacheBytes;
     private long mostSharedBytes;
 
@@ -43,12 +41,14 @@ final class FileReuse {
 
     void add(MemoryReading now) {
         MemoryReading.Cache cache = now.cache();
-        mostActiveBytes = Math.max(mostActiveBytes, cache.reusedBytes());
+        active.add(now);
         mostMappedBytes = Math.max(mostMappedBytes, cache.mappedBytes());
-        mostNeedBytes = Math.max(mostNeedBytes, now.needBytes());
-        mostNeedWithActiveBytes = Math.max(mostNeedWithActiveBytes, now.needBytes() + cache.reusedBytes());
         mostCacheBytes = Math.max(mostCacheBytes, cache.bytes());
         mostSharedBytes = Math.max(mostSharedBytes, now.sharedBytes());
+    }
+
+    void addOfStep(MemoryReading now) {
+        active.noteReclaim(now);
     }
 
     void exited(ProcessFigures process) {
@@ -76,11 +76,9 @@ final class FileReuse {
     }
 
     long bytes() {
-        // A file that is mapped again and again is active in between, and in the peak already.
-        long inPeak = Math.min(mostMappedBytes, mostNeedBytes + mostActiveBytes - mostNeedWithActiveBytes);
         long ofCgroup = node.multiGenerational()
                 ? Math.min(mostCacheBytes, reads.fetchedAndReadAgainBytes()) - mostMappedBytes
-                : mostActiveBytes - inPeak;
+                : active.bytesBeside(mostMappedBytes);
         return Math.max(Math.max(0, ofCgroup), reads.reusedBytes(mostSharedBytes));
     }
 

@@ -18,6 +18,8 @@ final class MemoryReader {
     static final long BYTES_PER_SYSTEM_NANO = 4;
 
     private static final double NEAR_LIMIT = 0.9;
+    /** Of the inactive list. With less unwritten, the old end from which reclaim takes is on storage already. */
+    private static final double BACKLOG_SHARE = 0.25;
 
     private final Cgroup cgroup;
     private final OpenFiles memory;
@@ -63,8 +65,11 @@ final class MemoryReader {
         long mapped = mappedFiles.bytes(mappedWithShared, shared, cache);
         unmappedSharedBytes = Math.max(0, shared - (mappedWithShared - mapped));
         long active = stat.sum(key("active_file"));
+        long inactive = stat.sum(key("inactive_file"));
         // Locked pages and ramfs are cache too, but on no list that reclaim takes from.
-        long reclaimable = active + stat.sum(key("inactive_file"));
+        long reclaimable = active + inactive;
+        long unwritten =
+                cgroup.isV2() ? stat.sum("file_dirty", "file_writeback") : stat.sum("total_dirty", "total_writeback");
         long droppableFiles = Math.max(0, Math.min(reclaimable, cache - mapped));
         // MADV_FREE moves anonymous pages to the lists of files.
         long offOwnLists = anonymous + shared - stat.sum(key("active_anon"), key("inactive_anon"), key("unevictable"));
@@ -89,7 +94,11 @@ final class MemoryReader {
                 shared,
                 swap,
                 lazy,
-                new MemoryReading.Cache(cache, mapped, node.multiGenerational() ? 0 : Math.min(active, droppableFiles)),
+                new MemoryReading.Cache(
+                        cache,
+                        mapped,
+                        node.multiGenerational() ? 0 : Math.min(active, droppableFiles),
+                        unwritten >= inactive * BACKLOG_SHARE ? unwritten : 0),
                 flows(stat, systemNanos, hugeOnNode),
                 limit != null && highWater != null && highWater > limit * NEAR_LIMIT);
     }

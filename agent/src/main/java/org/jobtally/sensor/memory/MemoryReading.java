@@ -29,8 +29,9 @@ record MemoryReading(
      * Page cache, without shared memory.
      *
      * @param reusedBytes not mapped, and used twice; 0 where the kernel does not tell
+     * @param backlogBytes not written yet, if that is so much that reclaim can come upon it; else 0
      */
-    record Cache(long bytes, long mappedBytes, long reusedBytes) {}
+    record Cache(long bytes, long mappedBytes, long reusedBytes, long backlogBytes) {}
 
     /**
      * Running totals.

@@ -251,8 +251,9 @@ final class MemorySensor implements Sensor {
             target.job.memoryNeeded(now.needBytes());
             target.job.peakRead(beganNanos, reader.unmappedSharedBytes(), last == null);
             steps.forEach(step -> step.bound.limitTo(bound));
-        } else if (bound.isNear(job.bound)) {
-            stretch = Double.POSITIVE_INFINITY;
+        } else {
+            files.addOfStep(now);
+            stretch = bound.isNear(job.bound) ? Double.POSITIVE_INFINITY : stretch;
         }
         double affordable = last == null ? 0 : Math.min(Math.max(1, nanos - lastNanos) * stretch, 2.0 * intervalNanos);
         intervalNanos = Math.max(MIN_INTERVAL_NANOS, Math.min(MAX_INTERVAL_NANOS, (long) affordable));

@@ -20,7 +20,7 @@ class MemoryReaderTest {
     Path root;
 
     /** The figures here are too small for the processes to be asked about mapped files. */
-    private static MemoryReader reader(Cgroup cgroup) {
+    static MemoryReader reader(Cgroup cgroup) {
         return new MemoryReader(
                 cgroup,
                 NODE,

@@ -68,7 +68,7 @@ class PeakBoundTest {
                             shared * MIB,
                             0,
                             0,
-                            new MemoryReading.Cache(cache * MIB, 0, 0),
+                            new MemoryReading.Cache(cache * MIB, 0, 0, 0),
                             new MemoryReading.Flows(
                                     (gained + cached) * MIB,
                                     (gained - sharedGained) * MIB,
@@ -249,7 +249,7 @@ class PeakBoundTest {
                         0,
                         0,
                         0,
-                        new MemoryReading.Cache(0, 0, 0),
+                        new MemoryReading.Cache(0, 0, 0, 0),
                         new MemoryReading.Flows(0L, 0L, null, 0L, null),
                         false),
                 PROMPT);
