@@ -197,7 +197,10 @@ final class Draft {
         if (!ofCgroup) {
             peak = withRssLag(larger(peak, ledger.concurrentPeakBytes()));
         }
-        long unreadPeakBytes = unreadPeakBytes();
+        long gapBytes = StepUse.hadOneCgroup(steps) ? 0 : ledger.peakBetweenCgroupsBytes();
+        boolean isFinal = peakFinal && (peak == null || gapBytes <= peak);
+        // A spike can lie between the last reading of a cgroup and its removal; this errs high instead.
+        long unreadPeakBytes = Math.max(gapBytes, ended && !peakFinal ? ledger.peakSinceReadingBytes() : 0);
         if (unreadPeakBytes > 0) {
             peak = larger(peak, Math.min(unreadPeakBytes, requestedBytes == null ? Long.MAX_VALUE : requestedBytes));
         }
@@ -213,14 +216,7 @@ final class Draft {
                         Figure.PEAK_AT_LEAST_BYTES,
                         peak == null || atLeast == null ? null : Long.valueOf(Math.min(peak, atLeast)))
                 .with(Figure.PEAK_SOURCE, peak == null ? null : source)
-                .with(Figure.PEAK_FINAL, peakFinal);
-    }
-
-    /** A spike can lie between the last reading of a cgroup and its removal; this errs high instead. */
-    private long unreadPeakBytes() {
-        return Math.max(
-                ended && !peakFinal ? ledger.peakSinceReadingBytes() : 0,
-                StepUse.keepOneCgroup(steps) ? 0 : ledger.peakBetweenCgroupsBytes());
+                .with(Figure.PEAK_FINAL, isFinal);
     }
 
     /** What can be waste: not the room for reused files, and nothing of a request that was too little. */

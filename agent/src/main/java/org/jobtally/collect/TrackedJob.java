@@ -86,10 +86,12 @@ public final class TrackedJob {
         return account.start;
     }
 
-    /** Moves the start back, for a job that ran before the agent did. Call it before anything else. */
+    /** Moves the start back, for a job that ran before the agent saw it. Call it before any process is counted. */
     public void startedAt(Instant start) {
         Instant earliest = start.isBefore(account.start) ? start.truncatedTo(ChronoUnit.MICROS) : account.start;
-        account.startNanos -= Duration.between(earliest, account.start).toNanos();
+        long earlierNanos = Duration.between(earliest, account.start).toNanos();
+        account.startNanos -= earlierNanos;
+        account.ledger.backdate(earlierNanos);
         account.start = earliest;
     }
 

@@ -20,7 +20,7 @@ public record StepUse(
     }
 
     /** Whether a job with these steps had one cgroup throughout. Slurm can remove it between two that srun started. */
-    public static boolean keepOneCgroup(List<StepUse> steps) {
+    public static boolean hadOneCgroup(List<StepUse> steps) {
         return steps.isEmpty() || !steps.stream().allMatch(StepUse::isLaunched);
     }
 

@@ -67,9 +67,10 @@ class UnreadPeakIT {
         finish(second);
         cgroups.remove(job("2"));
 
-        assertThat(agent.records("2"))
-                .singleElement()
-                .satisfies(job -> assertThat(job.memory().peakBytes()).isBetween(120 * MIB, 150 * MIB));
+        assertThat(agent.records("2")).singleElement().satisfies(job -> {
+            assertThat(job.memory().peakBytes()).isBetween(120 * MIB, 150 * MIB);
+            assertThat(job.memory().peakFinal()).isFalse();
+        });
     }
 
     private void awaitSharedBytes(String id, long bytes) throws Exception {

@@ -97,6 +97,6 @@ public record Evidence(
     private static boolean hasKernelsPeak(NodeRecord node) {
         return node.memory().peakSource() == PeakSource.CGROUP
                 && node.memory().peakFinal()
-                && StepUse.keepOneCgroup(node.steps());
+                && StepUse.hadOneCgroup(node.steps());
     }
 }

@@ -67,8 +67,10 @@ public final class Ledger {
     private final TaskPeaks tasks = new TaskPeaks(MAX_STEPS);
     private final Exits exits = new Exits();
     private UnreadExits sinceReading = new UnreadExits();
-    private UnreadExits beforeCgroup = new UnreadExits().endAt(0);
-    private long beforeEarlierCgroupsBytes;
+    /** From the last reading of the job's previous cgroup to the first of its present one. */
+    private UnreadExits lastGap = new UnreadExits().endAt(0);
+
+    private long earlierGapsBytes;
     private @Nullable ConcurrentPeak concurrent = new ConcurrentPeak();
     private @Nullable OomVictim largestKilled;
     private long bucketNanos = FIRST_BUCKET_NANOS;
@@ -127,7 +129,7 @@ public final class Ledger {
         }
         if (process.exited) {
             sinceReading.add(from, to, addedBytes);
-            beforeCgroup.add(from, to, addedBytes);
+            lastGap.add(from, to, addedBytes);
         }
         if (process.signal() == 9 && (largestKilled == null || process.peakRssBytes > largestKilled.peakRssBytes())) {
             largestKilled = new OomVictim(process.command, process.pid, process.peakRssBytes);
@@ -166,10 +168,16 @@ public final class Ledger {
      */
     public void readPeak(long nanos, long unmappedSharedBytes, boolean first) {
         if (first) {
-            beforeEarlierCgroupsBytes = peakBetweenCgroupsBytes();
-            beforeCgroup = sinceReading.copy().endAt(nanos);
+            earlierGapsBytes = peakBetweenCgroupsBytes();
+            lastGap = sinceReading.copy().endAt(nanos);
         }
         sinceReading.startAt(nanos, unmappedSharedBytes);
+    }
+
+    /** The job turns out to have begun this much earlier, so its readings came that much later in it. */
+    public void backdate(long nanos) {
+        sinceReading.delay(nanos);
+        lastGap.delay(nanos);
     }
 
     /** Takes the memory in use from the readings, where there are any. Null, without a cgroup's peak, does not. */
@@ -216,7 +224,7 @@ public final class Ledger {
 
     /** The same for those that ended after one cgroup's last reading, and before the next one's first. */
     public long peakBetweenCgroupsBytes() {
-        return Math.max(beforeEarlierCgroupsBytes, beforeCgroup.peakBytes(bucketNanos));
+        return Math.max(earlierGapsBytes, lastGap.peakBytes(bucketNanos));
     }
 
     /** The latest moment that it holds. */
@@ -275,8 +283,8 @@ public final class Ledger {
         tasks.copyTo(copy.tasks);
         copy.concurrent = concurrent == null ? null : concurrent.copy();
         copy.sinceReading = sinceReading.copy();
-        copy.beforeCgroup = beforeCgroup.copy();
-        copy.beforeEarlierCgroupsBytes = beforeEarlierCgroupsBytes;
+        copy.lastGap = lastGap.copy();
+        copy.earlierGapsBytes = earlierGapsBytes;
         copy.suspensions.restore(suspensions.save());
         copy.largestKilled = largestKilled;
         copy.exits.restore(exits.list());

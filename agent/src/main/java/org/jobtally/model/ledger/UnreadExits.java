@@ -44,6 +44,16 @@ final class UnreadExits {
         return this;
     }
 
+    /** Moves every time but the job's start and the open end. */
+    void delay(long nanos) {
+        afterNanos += afterNanos == 0 ? 0 : nanos;
+        untilNanos += untilNanos == Long.MAX_VALUE ? 0 : nanos;
+        for (int at = 0; at < spans.length; at += 3) {
+            spans[at] += nanos;
+            spans[at + 1] += nanos;
+        }
+    }
+
     /** The largest sum of those that were alive together, with the shared memory that is in no process's size. */
     long peakBytes(long bucketNanos) {
         if (spans.length == 0) {

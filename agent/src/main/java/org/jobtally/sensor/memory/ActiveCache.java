@@ -4,7 +4,7 @@ import java.util.Objects;
 
 /**
  * The most cache that a job's cgroup had on the kernel's active list, where a second use puts a page. Reclaim also puts
- * there what it cannot take until it is written, so at a limit that part is left out.
+ * there what it cannot take until it is written, so after reclaim a writer's backlog is left out.
  */
 final class ActiveCache {
     private static final class Most {
@@ -20,14 +20,14 @@ final class ActiveCache {
     /** Both are kept, since a step's reading can tell of its limit after the job's has shown the effect. */
     private final Most all = new Most();
 
-    private final Most written = new Most();
+    private final Most lessBacklog = new Most();
     private long mostNeedBytes;
     private boolean reclaimed;
 
     void add(MemoryReading ofJob) {
         MemoryReading.Cache cache = ofJob.cache();
         all.add(ofJob.needBytes(), cache.reusedBytes());
-        written.add(ofJob.needBytes(), Math.max(0, cache.reusedBytes() - cache.backlogBytes()));
+        lessBacklog.add(ofJob.needBytes(), Math.max(0, cache.reusedBytes() - cache.backlogBytes()));
         mostNeedBytes = Math.max(mostNeedBytes, ofJob.needBytes());
         noteReclaim(ofJob);
     }
@@ -37,9 +37,14 @@ final class ActiveCache {
                 || Objects.requireNonNullElse(ofJobOrStep.flows().evictedBytes(), 0L) > 0;
     }
 
+    /** @param consumedBytes how much more the job read than it wrote, which may all be reuse, whatever its backlog */
+    long reusedBytes(long mostMappedBytes, long consumedBytes) {
+        long allBytes = beside(mostMappedBytes, all);
+        return reclaimed ? Math.max(beside(mostMappedBytes, lessBacklog), Math.min(allBytes, consumedBytes)) : allBytes;
+    }
+
     /** A file that is mapped again and again is active in between, and in the peak already. */
-    long bytesBeside(long mostMappedBytes) {
-        Most most = reclaimed ? written : all;
+    private long beside(long mostMappedBytes, Most most) {
         long inPeak = Math.min(mostMappedBytes, mostNeedBytes + most.activeBytes - most.needWithActiveBytes);
         return most.activeBytes - inPeak;
     }

@@ -132,6 +132,11 @@ final class FileReads {
         return consumedBytes >= AGAIN * AGAIN * (double) fromStorageBytes ? fromStorageBytes : 0;
     }
 
+    /** What the processes that have exited read, less what they wrote. */
+    long consumedBytes() {
+        return consumedBytes;
+    }
+
     /** The size of all files seen. */
     long seenBytes() {
         return forgottenBytes

@@ -78,7 +78,7 @@ final class FileReuse {
     long bytes() {
         long ofCgroup = node.multiGenerational()
                 ? Math.min(mostCacheBytes, reads.fetchedAndReadAgainBytes()) - mostMappedBytes
-                : active.bytesBeside(mostMappedBytes);
+                : active.reusedBytes(mostMappedBytes, reads.consumedBytes());
         return Math.max(Math.max(0, ofCgroup), reads.reusedBytes(mostSharedBytes));
     }
 

@@ -203,6 +203,17 @@ class LedgerTest {
     }
 
     @Test
+    void aStepThatRanBeforeTheJobWasFoundWasNeverRead() {
+        ledger.readPeak(SECOND, 0, true);
+        ledger.backdate(2 * SECOND);
+        add("spike", 0, 2, GIB);
+        add("spike", 0, 2, GIB);
+
+        assertThat(ledger.peakBetweenCgroupsBytes()).isEqualTo(2 * GIB);
+        assertThat(ledger.peakSinceReadingBytes()).isZero();
+    }
+
+    @Test
     void aShortParallelPhaseSetsTheBusiestStretch() {
         for (int thread = 0; thread < 8; thread++) {
             ledger.addThread(90 * SECOND, 100 * SECOND, 10 * SECOND);

@@ -51,7 +51,10 @@ class ActiveCacheTest {
         for (Cgroup cgroup : List.of(v1.v1(), v2.v2())) {
             ActiveCache seen = new ActiveCache();
             seen.add(MemoryReaderTest.reader(cgroup).read());
-            assertThat(seen.bytesBeside(0)).isEqualTo(reused * MIB);
+            assertThat(seen.reusedBytes(0, 0)).isEqualTo(reused * MIB);
+            assertThat(seen.reusedBytes(0, 2 * active * MIB))
+                    .as("of a job that read more than it wrote")
+                    .isEqualTo(active * MIB);
         }
     }
 }
