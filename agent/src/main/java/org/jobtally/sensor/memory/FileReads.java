@@ -22,6 +22,8 @@ final class FileReads {
 
     /** A file was read again once this many times its size was read. */
     private static final double AGAIN = 1.2;
+    /** Of a pass, for what a program reads as it starts. */
+    private static final double PASS_TOLERANCE = 0.01;
     /** Past it, the file that was seen longest ago is summed up and forgotten. */
     private static final int MAX_FILES = 512;
     /** The amounts that exited processes read, of which later ones may read the same. */
@@ -107,6 +109,9 @@ final class FileReads {
                     .sum();
             double cached = left - (double) (process.readBytes - reader.totals().readBytes());
             share(Math.max(Math.min(left, unread), reader.sameFiles() ? cached : 0), reader.files());
+            if (madeWholePasses(process, reader)) {
+                share((double) process.readCallBytes, reader.files());
+            }
         }
         // What it wrote to storage may be what it read from /dev/zero, or from its own temporary files.
         long bytes = process.readCallBytes - process.writeBytes;
@@ -151,6 +156,20 @@ final class FileReads {
                         .sum();
     }
 
+    /** Looks that fall in step with the passes see an offset that only moves on. The total then gives them away. */
+    private static boolean madeWholePasses(ProcessFigures process, Reader reader) {
+        double sizes = sizeOf(reader.files());
+        double passes = (double) process.readCallBytes / sizes;
+        return reader.sameFiles()
+                && (double) process.readBytes < AGAIN * sizes
+                && passes >= AGAIN
+                && Math.abs(passes - Math.rint(passes)) <= PASS_TOLERANCE;
+    }
+
+    private static double sizeOf(Map<Object, OpenFile> files) {
+        return files.values().stream().mapToDouble(OpenFile::sizeBytes).sum();
+    }
+
     /** A process too short for any look is taken to have read the file of an earlier one that read just as much. */
     private void noteAmount(ProcessFigures process, long bytes, boolean fileKnown) {
         for (Amount amount : amounts) {
@@ -172,7 +191,7 @@ final class FileReads {
     }
 
     private void share(double bytes, Map<Object, OpenFile> files) {
-        double sizes = files.values().stream().mapToDouble(OpenFile::sizeBytes).sum();
+        double sizes = sizeOf(files);
         files.forEach((key, file) -> credit(key, file, bytes * (double) file.sizeBytes() / sizes));
     }
 

@@ -43,6 +43,16 @@ class FileReadsTest {
     }
 
     @Test
+    void looksThatFallInStepWithThePassesDoNotHideThem() {
+        for (int pass = 0; pass < 5; pass++) {
+            look(1, 100L * pass + 10 + pass, "samples", 10 + pass);
+        }
+        exit(1, 500, 0, 0, 0);
+
+        assertThat(reused()).isEqualTo(100);
+    }
+
+    @Test
     void lookupsThatMoveNoOffsetCountOnceTheyPassTheFilesSize() {
         look(1, 50, "database", 0);
         look(1, 100, "database", 0);
@@ -67,8 +77,8 @@ class FileReadsTest {
     void aFileStreamedBesideAPipeIsFree() {
         look(1, 300, "input", 30);
         look(1, 600, "input", 60);
-        look(1, 990, "input", 99);
-        exit(1, 1000, 0, 0, 0);
+        look(1, 1020, "input", 99);
+        exit(1, 1030, 0, 0, 0);
 
         assertThat(reused()).isZero();
     }
