@@ -138,6 +138,20 @@ def a_cancel():
     return expect(ended(job), "cancelled")
 
 
+def a_trapped_cancel_with_the_agent_stalled():
+    job = submit('trap "exit 0" TERM; W hold 50 600 & touch up-$SLURM_JOB_ID; wait')
+    await_file(f"up-{job}")
+    # A new job's own question to the controller would tell of the cancel by chance.
+    time.sleep(30)
+    sh("systemctl kill --kill-whom=main --signal=STOP jobtally")
+    try:
+        sh(f"scancel {job}")
+        wait_for("the cancel", lambda: not sh(f"squeue --noheader --jobs={job}"))
+    finally:
+        sh("systemctl kill --kill-whom=main --signal=CONT jobtally")
+    return expect(ended(job), "cancelled")
+
+
 def a_requeue():
     job = submit("if [ -z $SLURM_RESTART_COUNT ]; then W hold 300 0; touch up-$SLURM_JOB_ID; sleep 600; fi; W hold 100 1")
     await_file(f"up-{job}")
@@ -284,6 +298,7 @@ PARTS = {
     "ansible": lambda: check("the playbook twice", the_playbook_twice),
     "brief": lambda: check_all("", [a_plain_job]),
     "jobs": lambda: check_jobs("without hooks, "),
+    "stalled": lambda: check_all("without hooks, ", [a_trapped_cancel_with_the_agent_stalled]),
     "hooks": hooks,
     "ranks": lambda: check_all("", [many_ranks_with_the_agent_stalled]),
     "service": lambda: check_all("", [doctor_with_the_agent_stopped, doctor_with_an_archive_that_the_unit_cannot_write,

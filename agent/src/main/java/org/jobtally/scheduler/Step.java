@@ -136,6 +136,10 @@ final class Step {
         if (directories != null) {
             readLimit();
             freezerWritten(directories.takeFreezerWrites());
+            // Where Slurm sends the last SIGKILL through cgroup.kill, no thaw goes with it.
+            if (thaws > (directories.wasKilled() ? 0 : 1)) {
+                steps.job.lifecycle.signalled(Termination.POSSIBLE);
+            }
         }
         // Without pidfds, or for a task that ended unseen, Slurm's tidying up is the only sign.
         if (exits.isEmpty() && stage != Stage.FINAL && (taskWent || thaws > 0 || stage.compareTo(Stage.RUNNING) >= 0)) {
@@ -362,8 +366,6 @@ final class Step {
             thaws += frozen ? 0 : wasFrozen ? writes - 1 : writes;
             if (!frozen && !wasFrozen && isBatch() && hasLiveTask()) {
                 steps.job.lifecycle.signalled(Termination.CERTAIN);
-            } else if (thaws > 1) {
-                steps.job.lifecycle.signalled(Termination.POSSIBLE);
             }
         }
     }

@@ -31,6 +31,7 @@ public final class StepDirectories {
     private final Set<Task> tasks = new LinkedHashSet<>();
     private int hierarchies;
     private int freezerWrites;
+    private boolean killed;
 
     StepDirectories(String directoryName, Consumer<StepDirectories> onChange) {
         this.directoryName = directoryName;
@@ -61,6 +62,11 @@ public final class StepDirectories {
         int writes = freezerWrites;
         freezerWrites = 0;
         return writes;
+    }
+
+    /** Whether its {@code cgroup.kill} was written. */
+    public boolean wasKilled() {
+        return killed;
     }
 
     public boolean exists() {
@@ -145,7 +151,9 @@ public final class StepDirectories {
         public void written(@Nullable String file) {
             boolean freezer = "freezer.state".equals(file) || "cgroup.freeze".equals(file);
             freezerWrites += freezer ? 1 : 0;
-            if (freezer || JobDirectories.holdsProcesses(file)) {
+            boolean kill = "cgroup.kill".equals(file);
+            killed |= kill;
+            if (freezer || kill || JobDirectories.holdsProcesses(file)) {
                 onChange.accept(StepDirectories.this);
             }
         }
